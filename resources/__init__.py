@@ -1,0 +1,1 @@
+"""The label set, icons, theme and report template."""

@@ -1,0 +1,1 @@
+"""Decisions, metrics and statistics, on NumPy alone."""

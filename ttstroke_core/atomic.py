@@ -1,0 +1,53 @@
+"""Files that appear whole or not at all."""
+
+import os
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ttstroke_core.errors import FileError
+
+PARTIAL_PREFIX = ".partial-"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path with the same suffix, which becomes `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f"{PARTIAL_PREFIX}{secrets.token_hex(6)}{path.suffix}")
+    try:
+        yield scratch
+        with scratch.open("r+b") as file:
+            os.fsync(file.fileno())
+        _replace(scratch, path)
+    except OSError as error:
+        if error.filename is None or str(error.filename) == str(scratch):
+            error.filename = str(path)
+        raise
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(data)
+
+
+def refuse_existing(path: Path, overwrite: bool) -> None:
+    """Stop before any work is done if an output would replace a file without leave."""
+    if path.exists() and not overwrite:
+        raise FileError(path, "already exists. Choose another place, or replace it with --overwrite.")
+
+
+def _replace(scratch: Path, path: Path) -> None:
+    # Windows refuses while a sync client or virus scanner has the file open.
+    for pause in (0.01, 0.03, 0.1, 0.3):
+        try:
+            scratch.replace(path)
+            return
+        except PermissionError:
+            time.sleep(pause)
+    scratch.replace(path)

@@ -1,0 +1,1 @@
+"""Plain immutable data: spans, strokes, labels, videos and models."""

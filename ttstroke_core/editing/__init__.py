@@ -1,0 +1,1 @@
+"""Edits with their inverses, and the review queue."""

@@ -1,0 +1,33 @@
+"""Errors that a person can act on."""
+
+from pathlib import Path
+
+
+class TTStrokeError(Exception):
+    """A problem whose message is shown as it is, with no traceback."""
+
+
+class FileError(TTStrokeError):
+    """A file that cannot be used, and why."""
+
+    def __init__(self, path: Path | str, cause: str) -> None:
+        super().__init__(path, cause)
+        self.path, self.cause = Path(path), cause
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.cause}"
+
+
+class Cancelled(Exception):
+    """Unwinds a job that the person has stopped."""
+
+
+def explain(error: BaseException) -> str | None:
+    """The message for a problem that is not a fault in the program, or None for one that is."""
+    if isinstance(error, TTStrokeError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, MemoryError):
+        return "The computer ran out of memory. Close other programs and try again."
+    return None

@@ -1,0 +1,1 @@
+"""Cancellable work with progress, shared by the window and the command line."""

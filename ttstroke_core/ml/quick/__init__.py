@@ -1,0 +1,1 @@
+"""The quick model, which learns from a few labels in seconds."""

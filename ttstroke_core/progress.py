@@ -1,0 +1,35 @@
+"""How long work tells its caller what is happening."""
+
+from collections.abc import Collection, Iterator
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class Progress:
+    """Ignores everything; the command line and the window each subclass it.
+
+    Any call may raise `Cancelled`, so work makes one at least every second or so.
+    """
+
+    def stage(self, title: str, total: float | None = None) -> None:
+        """Start a stage of `total` steps, or of unknown length."""
+
+    def advance(self, steps: float = 1) -> None:
+        """Count steps of the current stage as done."""
+
+    def note(self, text: str) -> None:
+        """Tell the person something that does not stop the work."""
+
+    def publish(self, news: object) -> None:
+        """Hand over a picklable partial result, such as a growing curve or an epoch's loss."""
+
+    def track(self, title: str, items: Collection[T]) -> Iterator[T]:
+        """Run a stage with one step for each item."""
+        self.stage(title, len(items))
+        for item in items:
+            yield item
+            self.advance()
+
+
+SILENT = Progress()

@@ -1,0 +1,1 @@
+"""Exact frames, timestamps, proxies and the cache."""
