@@ -1,0 +1,109 @@
+"""Where models run, and in what precision."""
+
+import platform
+import re
+import shutil
+import subprocess
+import sys
+from functools import cache
+
+import torch
+import torch.nn.functional as F
+
+from ttstroke_core.errors import TTStrokeError
+
+_GET_TORCH = "Install the build of torch that https://pytorch.org/get-started gives for your card."
+
+
+def choose_device(name: str | None = None) -> torch.device:
+    """The device of that name, or for None or "auto" the first usable one of CUDA, MPS and CPU."""
+    name = (name or "auto").strip().lower()
+    if name == "auto":
+        return torch.device(next(kind for kind in ("cuda", "mps", "cpu") if not _obstacle(kind)))
+    if not re.fullmatch(r"cpu|mps|cuda(:(0|[1-9]\d?))?", name):
+        raise TTStrokeError(f"There is no device called “{name}”. Choose cuda, cuda:N, mps or cpu.")
+    if obstacle := _obstacle(name):
+        raise TTStrokeError(f"Cannot run on {name}. {obstacle}")
+    return torch.device(name)
+
+
+def describe(device: torch.device) -> str:
+    """A few words for the status bar."""
+    if device.type == "cuda":
+        return f"CUDA: {torch.cuda.get_device_name(device)}"
+    return "Apple GPU (MPS)" if device.type == "mps" else "CPU"
+
+
+def unused_gpu() -> str | None:
+    """If this computer has a GPU that torch cannot use: why not, and the fix."""
+    if sys.platform == "darwin" and platform.machine() == "arm64":
+        return _obstacle("mps")
+    card = _nvidia_card()
+    obstacle = card and _obstacle("cuda")
+    return f"This computer's {card} is not being used. {obstacle}" if obstacle else None
+
+
+def fast_dtype(device: torch.device) -> torch.dtype:
+    """The narrowest number type that the device computes natively; emulated ones are slower than float32."""
+    if device.type == "cuda":
+        major, _ = torch.cuda.get_device_capability(device)
+        return torch.bfloat16 if major >= 8 else torch.float16 if major == 7 else torch.float32
+    if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
+        return torch.bfloat16
+    return torch.float32
+
+
+def free_memory(device: torch.device) -> int | None:
+    """Bytes that a GPU can still give to tensors, or None for the CPU."""
+    if device.type == "cuda":
+        spare = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+        return torch.cuda.mem_get_info(device)[0] + spare
+    if device.type == "mps":
+        return torch.mps.recommended_max_memory() - torch.mps.current_allocated_memory()
+    return None
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Only CUDA has an exception type for it; MPS and the CPU raise a plain RuntimeError."""
+    said = re.search("out of memory|can't allocate memory|not enough memory", str(error))
+    return isinstance(error, torch.OutOfMemoryError | MemoryError) or bool(said)
+
+
+@cache
+def _obstacle(name: str) -> str | None:
+    if name == "cpu":
+        return None
+    if name == "mps" and not torch.backends.mps.is_available():
+        return (
+            "This torch has no support for an Apple GPU here. It needs Apple silicon and macOS 14 or later."
+        )
+    if name != "mps" and not torch.backends.cuda.is_built():
+        return f"The installed torch ({torch.__version__}) was built without CUDA. {_GET_TORCH}"
+    if name != "mps" and not torch.cuda.is_available():
+        return "torch sees no NVIDIA GPU. Update the NVIDIA driver, and check CUDA_VISIBLE_DEVICES."
+    try:
+        _try_operators(torch.device(name))
+    except RuntimeError as error:
+        fix = "Update it with: pip install --upgrade torch" if name == "mps" else _GET_TORCH
+        return f"torch {torch.__version__} cannot run 3D networks on it ({str(error).splitlines()[0]}). {fix}"
+    return None
+
+
+def _try_operators(device: torch.device) -> None:
+    """MPS lacks some 3D operators in some versions, and a CUDA build may lack kernels for the card."""
+    with torch.inference_mode(False), torch.enable_grad():
+        x = torch.ones(2, 2, 4, 4, 4, device=device, requires_grad=True)
+        y = F.max_pool3d(F.conv3d(x, x[:, :, :3, :3, :3], padding=1), 3, stride=2, padding=1)
+        F.interpolate(y, x.shape[2:], mode="trilinear", align_corners=True).sum().backward()
+
+
+def _nvidia_card() -> str | None:
+    program = shutil.which("nvidia-smi")
+    if program is None:
+        return None
+    try:
+        query = [program, "--query-gpu=name", "--format=csv,noheader"]
+        names = subprocess.run(query, capture_output=True, text=True, timeout=10, check=True).stdout
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return names.partition("\n")[0].strip() or None

@@ -1,0 +1,79 @@
+"""The networks' building blocks. Attribute names are the keys of the released checkpoints."""
+
+import math
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from ttstroke_core.ml.networks.specs import Stage
+
+
+class Block(nn.Module):
+    """Convolution, ReLU and max-pool."""
+
+    def __init__(self, inputs: int, stage: Stage) -> None:
+        super().__init__()
+        self.conv = nn.Conv3d(inputs, stage.channels, stage.kernel, padding="same")
+        self.pool = stage.pool
+
+    def forward(self, x: Tensor) -> Tensor:
+        # ReLU commutes with the maximum, and has less to do after it.
+        return F.relu(F.max_pool3d(self.conv(x), self.pool))
+
+
+class Residual(nn.Module):
+    """A pre-activation bottleneck added to its input."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        narrow = math.ceil(channels / 4)
+        self.bn1 = nn.BatchNorm3d(channels)
+        self.conv1 = nn.Conv3d(channels, narrow, 1, bias=False)
+        self.bn2 = nn.BatchNorm3d(narrow)
+        self.conv2 = nn.Conv3d(narrow, narrow, 3, padding=1, bias=False)
+        self.bn3 = nn.BatchNorm3d(narrow)
+        self.conv3 = nn.Conv3d(narrow, channels, 1, bias=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        y: Tensor = self.conv1(self.bn1(x).relu_())
+        y = self.conv2(self.bn2(y).relu_())
+        y = self.conv3(self.bn3(y).relu_())
+        return x + y
+
+
+class Attention(nn.Module):
+    """Scales its input by a mask that is worked out at three coarser levels."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.first_residual_blocks = Residual(channels)
+        self.trunk_branches = nn.Sequential(Residual(channels), Residual(channels))
+        self.block1, self.skip1 = Residual(channels), Residual(channels)
+        self.block2, self.skip2 = Residual(channels), Residual(channels)
+        self.block3 = nn.Sequential(Residual(channels), Residual(channels))
+        self.block4, self.block5 = Residual(channels), Residual(channels)
+        self.block6 = nn.Sequential(*_pointwise(channels), *_pointwise(channels), nn.Sigmoid())
+        self.final = Residual(channels)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.first_residual_blocks(x)
+        half = self.block1(_down(x))
+        quarter = self.block2(_down(half))
+        mask = self.block3(_down(quarter))
+        mask = self.block4(_up(mask, quarter) + self.skip2(quarter))
+        mask = self.block5(_up(mask, half) + self.skip1(half))
+        mask = self.block6(_up(mask, x))
+        x = self.final((1 + mask) * self.trunk_branches(x))
+        return x
+
+
+def _pointwise(channels: int) -> list[nn.Module]:
+    return [nn.BatchNorm3d(channels), nn.ReLU(inplace=True), nn.Conv3d(channels, channels, 1, bias=False)]
+
+
+def _down(x: Tensor) -> Tensor:
+    return F.max_pool3d(x, 3, stride=2, padding=1)
+
+
+def _up(x: Tensor, finer: Tensor) -> Tensor:
+    return F.interpolate(x, finer.shape[2:], mode="trilinear", align_corners=True)
