@@ -1,0 +1,57 @@
+"""Charts as plain data, which `svg.draw` turns into pictures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Series:
+    """One value for each category of a bar chart; NaN leaves a gap."""
+
+    name: str
+    values: Sequence[float]
+    colour: str | None = None
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Horizontal bars, one group for each category."""
+
+    title: str
+    categories: Sequence[str]
+    series: Sequence[Series]
+    unit: str = ""
+
+
+@dataclass(frozen=True)
+class Line:
+    """Points joined in order; NaN breaks the line."""
+
+    name: str
+    xs: Sequence[float]
+    ys: Sequence[float]
+    colour: str | None = None
+    dashed: bool = False
+
+
+@dataclass(frozen=True)
+class Lines:
+    title: str
+    x_label: str
+    y_label: str
+    lines: Sequence[Line]
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Counts shaded by their share of the row, as in a confusion matrix."""
+
+    title: str
+    rows: Sequence[str]
+    columns: Sequence[str]
+    counts: Sequence[Sequence[int]]
+    row_label: str = "True"
+    column_label: str = "Predicted"
+
+
+Chart = Bars | Lines | Matrix
