@@ -1,0 +1,52 @@
+"""What the commands share: options, progress bars and the way they open a project."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ttstroke_core.progress import Progress
+
+if TYPE_CHECKING:
+    from ttstroke_core.storage.project import Project
+
+Device = Annotated[str | None, typer.Option(help="cuda, mps or cpu. Default: the first that works.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace outputs that already exist.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def say(text: str) -> None:
+    """Anything but a result goes to standard error."""
+    typer.echo(text, err=True)
+
+
+def finish(problems: Sequence[str]) -> None:
+    """End with a failing status, naming what was passed over, if anything was."""
+    for problem in problems:
+        say(f"Error: {problem}")
+    if problems:
+        raise typer.Exit(1)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    from ttstroke_core.cli.bars import Bars
+
+    with Bars() as bars:
+        yield bars
+
+
+@contextmanager
+def opened(path: Path, create: bool = False) -> Iterator["Project"]:
+    """A project that is saved on leaving, with any repairs reported."""
+    from ttstroke_core.storage.project import Project
+
+    project = Project(path, create)
+    try:
+        yield project
+        project.save()
+    finally:
+        for warning in project.files.warnings:
+            say(warning)

@@ -1,0 +1,36 @@
+"""What is known of a model without loading its weights."""
+
+import secrets
+from dataclasses import dataclass, field
+
+from ttstroke_core.domain.labels import Label
+from ttstroke_core.domain.options import Task
+from ttstroke_core.domain.span import Span
+from ttstroke_core.domain.stroke import now
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """One point of the loss curves. Training publishes each as it ends."""
+
+    number: int
+    train_loss: float
+    validation_loss: float | None = None
+    train_accuracy: float | None = None
+    validation_accuracy: float | None = None
+
+
+@dataclass(frozen=True)
+class ModelCard:
+    kind: str  # "motion", "quick", or a network's name
+    tasks: tuple[Task, ...]
+    rate: float  # frames it reads for each second of real time
+    labels: tuple[Label, ...] = ()  # its classes after Negative; none if it only detects
+    size: tuple[int, int, int] | None = None  # a network's input: width, height, frames
+    settings: dict[str, str | int | float | bool] = field(default_factory=dict)  # preprocessing, recipe
+    trained_on: dict[str, tuple[Span, ...]] = field(default_factory=dict)  # by fingerprint; parents' too
+    strokes: int = 0  # how many it was fitted on
+    history: tuple[Epoch, ...] = ()
+    parent: str | None = None
+    id: str = field(default_factory=lambda: secrets.token_hex(6))
+    made: str = field(default_factory=now)

@@ -1,0 +1,67 @@
+"""A video as a project knows it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from ttstroke_core.domain.span import Span
+
+
+class Split(StrEnum):
+    TRAIN = "train"
+    VALIDATION = "validation"
+    TEST = "test"
+
+
+@dataclass(frozen=True)
+class Region:
+    """A box in the upright picture, in shares of its width and height."""
+
+    left: float = 0.0
+    top: float = 0.0
+    right: float = 1.0
+    bottom: float = 1.0
+
+
+@dataclass(frozen=True)
+class Player:
+    id: str
+    name: str
+    region: Region = Region()
+    ignored: bool = False
+
+
+@dataclass(frozen=True)
+class Footage:
+    path: Path
+    fingerprint: str
+    frames: int
+    fps: float  # the file's mean rate
+    width: int
+    height: int
+    capture_rate: float  # frames for each second of real time; above `fps` in slow motion
+    steady: bool = True  # whether frame n is shown at n / fps, so that times need no index
+    id: str = ""  # given by the project
+    position: int = 0  # its place in the project's list
+    relative: str = ""  # from the project folder, so that the two can move together
+    split: Split | None = None
+    trimmed: bool = False  # a clip of one stroke, or of none if it is reviewed and has none
+    recording: str = ""  # shared by chapters of one match, and by clips and their source
+    players: tuple[Player, ...] = ()  # empty until they have been looked for
+    lead: str | None = None  # whose labels count, if not those of whoever started first
+    removed: bool = False  # hidden, with its labels kept
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def span(self) -> Span:
+        return Span(0, self.frames)
+
+    @property
+    def active_players(self) -> tuple[Player, ...]:
+        return tuple(player for player in self.players if not player.ignored)
+
+    def player(self, player_id: str | None) -> Player | None:
+        return next((player for player in self.players if player.id == player_id), None)

@@ -1,0 +1,104 @@
+"""Labels with stable ids, and the sets that they form."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from ttstroke_core.errors import TTStrokeError
+
+NEGATIVE = "Negative"
+"""The class of a clip with no stroke. It is never a label in a set."""
+
+
+def spelling(name: str) -> str:
+    """What is left of a name when letter case and spacing are set aside."""
+    return "".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+@dataclass(frozen=True)
+class Label:
+    id: str
+    name: str
+    facets: dict[str, str] = field(default_factory=dict, hash=False)  # "type", "hand", "technique"
+    colour: str | None = None  # "#rrggbb"; without one the theme chooses
+    keys: str | None = None  # one or two characters to type after "/"; without them a code is worked out
+    former_names: tuple[str, ...] = ()
+    former_ids: tuple[str, ...] = ()  # of labels merged into this one
+
+
+@dataclass(frozen=True)
+class LabelSet:
+    labels: tuple[Label, ...] = ()
+    mirror_safe: bool = False  # whether a mirrored stroke keeps its label
+
+    def __iter__(self) -> Iterator[Label]:
+        return iter(self.labels)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def get(self, label_id: str | None) -> Label | None:
+        """The label that has, or has absorbed, this id."""
+        return self._by_id.get(label_id or "")
+
+    def find(self, name: str) -> Label | None:
+        """The label that has, or once had, this name."""
+        return self._by_spelling.get(spelling(name))
+
+    def match(self, other: Label) -> Label | None:
+        """This set's counterpart of a label from a model or another set."""
+        return self.get(other.id) or self.find(other.name)
+
+    def name_of(self, label_id: str | None) -> str:
+        """The text to show or export for a stroke's label: empty if it has none."""
+        label = self.get(label_id)
+        return label.name if label else label_id or ""
+
+    def including(self, names: Iterable[str]) -> "LabelSet":
+        """With a new label for each name that it does not know."""
+        labels, ids, known = list(self.labels), set(self._by_id), set(self._by_spelling)
+        for name in (" ".join(name.split()) for name in names):
+            if name and spelling(name) not in known:
+                # Ids come from names, so two people who add the same label add one label.
+                label_id = name.casefold().replace(" ", "-")
+                while label_id in ids:
+                    label_id += "+"
+                labels.append(Label(label_id, name))
+                ids.add(label_id)
+                known.add(spelling(name))
+        return replace(self, labels=tuple(labels))
+
+    def updated(self, label: Label) -> "LabelSet":
+        """With this label in place of the one with its id, or at the end."""
+        if all(old.id != label.id for old in self):
+            return replace(self, labels=(*self.labels, label))
+        return replace(self, labels=tuple(label if old.id == label.id else old for old in self))
+
+    def without(self, label_id: str) -> "LabelSet":
+        return replace(self, labels=tuple(label for label in self if label.id != label_id))
+
+    def renamed(self, label: Label, name: str) -> "LabelSet":
+        name = " ".join(name.split())
+        if not name:
+            raise TTStrokeError("A label needs a name.")
+        if any(other.id != label.id and spelling(other.name) == spelling(name) for other in self):
+            raise TTStrokeError(f"There is already a label called “{name}”. Merge the two instead.")
+        former = tuple(old for old in dict.fromkeys((*label.former_names, label.name)) if old != name)
+        return self.updated(replace(label, name=name, former_names=former))
+
+    def merged(self, source: Label, target: Label) -> "LabelSet":
+        """With `target` answering to everything that `source` answered to."""
+        names = (*target.former_names, *source.former_names, source.name)
+        ids = (*target.former_ids, *source.former_ids, source.id)
+        return self.without(source.id).updated(replace(target, former_names=names, former_ids=ids))
+
+    @cached_property
+    def _by_id(self) -> dict[str, Label]:
+        former = {old: label for label in self for old in label.former_ids}
+        return former | {label.id: label for label in self}
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, Label]:
+        former = {spelling(old): label for label in self for old in label.former_names}
+        return former | {spelling(label.name): label for label in self}

@@ -1,0 +1,18 @@
+"""What models last made of a video."""
+
+from dataclasses import dataclass
+
+from ttstroke_core.domain.options import Decision
+from ttstroke_core.domain.stroke import Suggestion
+
+
+@dataclass(frozen=True)
+class Run:
+    """Kept apart from people's work, and replaced whole by the next detection."""
+
+    detector: str | None = None  # model ids
+    classifier: str | None = None
+    decision: Decision = Decision()
+    suggestions: tuple[Suggestion, ...] = ()
+    faint: tuple[Suggestion, ...] = ()  # spans that just missed the threshold: likely misses
+    opinions: tuple[Suggestion, ...] = ()  # the classifier's labels for the spans of people's strokes

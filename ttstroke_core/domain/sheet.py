@@ -1,0 +1,102 @@
+"""People's work and the models' run on one video, seen together."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+from ttstroke_core.domain.annotations import Annotations
+from ttstroke_core.domain.footage import Footage
+from ttstroke_core.domain.run import Run
+from ttstroke_core.domain.span import Span, frame_count, intersect, subtract
+from ttstroke_core.domain.stroke import Mark, MarkKind, Stroke, Suggestion, same_player
+from ttstroke_core.domain.track import Track
+
+NEAR_COPY = 0.5
+
+
+class Sheet:
+    """An immutable view. Whether a suggestion is still open follows from the strokes and marks,
+    so deciding on one, and undoing that, never touches the run."""
+
+    def __init__(self, footage: Footage, annotations: Annotations, run: Run) -> None:
+        self.footage, self.annotations, self.run = footage, annotations, run
+
+    @cached_property
+    def strokes(self) -> Track[Stroke]:
+        return Track(self.annotations.strokes)
+
+    @cached_property
+    def suggestions(self) -> Track[Suggestion]:
+        """Those that nobody has decided on."""
+        return Track(filter(self.is_open, self._offered))
+
+    def edited(self, annotations: Annotations, touched: Collection[Span]) -> "Sheet":
+        """The sheet after an edit, looking again only at suggestions where it `touched`."""
+        sheet = Sheet(self.footage, annotations, self.run)
+        sheet._offered = self._offered
+        if annotations.marks == self.annotations.marks:
+            sheet._dismissals = self._dismissals
+        near = {id(item): item for span in touched for item in self._offered.overlapping(span)}
+        if all(sheet.is_open(item) == (item in self.suggestions) for item in near.values()):
+            sheet.suggestions = self.suggestions
+        else:
+            far = [item for item in self.suggestions if id(item) not in near]
+            sheet.suggestions = Track([*far, *filter(sheet.is_open, near.values())])
+        return sheet
+
+    def is_open(self, suggestion: Suggestion) -> bool:
+        span, player = suggestion.span, self.footage.player(suggestion.player)
+        if player and player.ignored:
+            return False
+        strokes = [s for s in self.strokes.overlapping(span) if same_player(s.player, suggestion.player)]
+        marks = [m for m in self._dismissals.overlapping(span) if same_player(m.player, suggestion.player)]
+        if any(s.suggested == span for s in strokes) or any(m.span.iou(span) >= NEAR_COPY for m in marks):
+            return False
+        settled = [s.span for s in strokes] + [m.span for m in marks if m.kind is MarkKind.UNSURE]
+        return sum(map(span.overlap, settled)) < NEAR_COPY * len(span)
+
+    def opinion(self, stroke: Stroke) -> Suggestion | None:
+        """What the classifier made of this stroke, or of nearly the same span."""
+        near = self._opinions.overlapping(stroke.span)
+        near = [o for o in near if same_player(o.player, stroke.player)]
+        best = max(near, key=lambda opinion: opinion.span.iou(stroke.span), default=None)
+        return best if best and best.span.iou(stroke.span) >= NEAR_COPY else None
+
+    def reviewed(self, player: str | None = None) -> list[Span]:
+        """Where all of this player's strokes are marked; with None, where everyone's are."""
+        everyone = [player.id for player in self.footage.active_players] or [None]
+        spans = [self.footage.span]
+        for each in [player] if player else everyone:
+            spans = intersect(spans, self.annotations.marked(MarkKind.REVIEWED, each))
+        return spans
+
+    @property
+    def reviewed_share(self) -> float:
+        return frame_count(self.reviewed()) / max(1, self.footage.frames)
+
+    def occupied(self, player: str | None = None) -> list[Span]:
+        """Where there is or may be a stroke: strokes, open suggestions and "can't tell"."""
+        return [
+            *(stroke.span for stroke in self.annotations.strokes_of(player)),
+            *(item.span for item in self.suggestions if same_player(item.player, player)),
+            *self.annotations.marked(MarkKind.UNSURE, player),
+        ]
+
+    def background(self, player: str | None = None) -> list[Span]:
+        """Frames that a person has shown to hold no stroke."""
+        known = self.reviewed(player)
+        # One player's wrong suggestion says nothing about the other player.
+        if player or len(self.footage.active_players) < 2:
+            known += self.annotations.marked(MarkKind.REJECTED, player)
+        return subtract(known, self.occupied(player))
+
+    @cached_property
+    def _offered(self) -> Track[Suggestion]:
+        return Track(self.run.suggestions)
+
+    @cached_property
+    def _opinions(self) -> Track[Suggestion]:
+        return Track(item for item in (*self.run.opinions, *self.run.suggestions) if item.labels)
+
+    @cached_property
+    def _dismissals(self) -> Track[Mark]:
+        return Track(mark for mark in self.annotations.marks if mark.kind is not MarkKind.REVIEWED)

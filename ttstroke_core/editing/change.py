@@ -1,0 +1,101 @@
+"""Undoable changes to a project, made of steps that each know their inverse."""
+
+from dataclasses import dataclass, fields, replace
+
+from ttstroke_core.domain.footage import Footage
+from ttstroke_core.domain.labels import LabelSet
+from ttstroke_core.domain.run import Run
+from ttstroke_core.editing.edit import Edit
+from ttstroke_core.storage.project import Project
+
+
+@dataclass(frozen=True)
+class EditAnnotations:
+    video: str
+    annotator: str
+    edit: Edit
+    imported: bool = False  # the record of what came in, which corrections are compared with
+
+    @property
+    def inverse(self) -> "EditAnnotations":
+        return replace(self, edit=self.edit.inverse)
+
+    def apply(self, project: Project) -> None:
+        project.update_annotations(self.video, self.annotator, self.edit.apply, self.imported)
+
+
+@dataclass(frozen=True)
+class EditVideo:
+    """Sets only the fields that differ. With nothing `before`, it adds a video from `Project.adopted`."""
+
+    before: Footage | None
+    after: Footage
+
+    @property
+    def inverse(self) -> "EditVideo":
+        return EditVideo(self.after, self.before or replace(self.after, removed=True))
+
+    def apply(self, project: Project) -> None:
+        values = {field.name: getattr(self.after, field.name) for field in fields(Footage)}
+        changed = {k: v for k, v in values.items() if not self.before or getattr(self.before, k) != v}
+        project.update_video(self.after.id, lambda footage: replace(footage, **changed))
+
+
+@dataclass(frozen=True)
+class EditLabels:
+    """Touches only the labels that differ, so that another person's new label survives."""
+
+    before: LabelSet
+    after: LabelSet
+
+    @property
+    def inverse(self) -> "EditLabels":
+        return EditLabels(self.after, self.before)
+
+    def apply(self, project: Project) -> None:
+        project.update_labels(self._patched)
+
+    def _patched(self, labels: LabelSet) -> LabelSet:
+        if labels == self.before:
+            return self.after
+        for gone in {label.id for label in self.before} - {label.id for label in self.after}:
+            labels = labels.without(gone)
+        for label in self.after:
+            if self.before.get(label.id) != label:
+                labels = labels.updated(label)
+        if self.after.mirror_safe != self.before.mirror_safe:
+            return replace(labels, mirror_safe=self.after.mirror_safe)
+        return labels
+
+
+@dataclass(frozen=True)
+class ReplaceRun:
+    video: str
+    before: Run
+    after: Run
+
+    @property
+    def inverse(self) -> "ReplaceRun":
+        return ReplaceRun(self.video, self.after, self.before)
+
+    def apply(self, project: Project) -> None:
+        project.update_run(self.video, lambda _: self.after)
+
+
+Step = EditAnnotations | EditVideo | EditLabels | ReplaceRun
+
+
+@dataclass(frozen=True)
+class Change:
+    """What one Undo takes back."""
+
+    title: str
+    steps: tuple[Step, ...]
+
+    @property
+    def inverse(self) -> "Change":
+        return Change(self.title, tuple(step.inverse for step in reversed(self.steps)))
+
+    def apply(self, project: Project) -> None:
+        for step in self.steps:
+            step.apply(project)

@@ -1,0 +1,73 @@
+"""The one way in which annotations change: some things go and others come."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from ttstroke_core.domain.annotations import Annotations, first_frame
+from ttstroke_core.domain.span import Span
+from ttstroke_core.domain.stroke import Mark, Stroke, now
+
+T = TypeVar("T", Stroke, Mark)
+
+
+@dataclass(frozen=True)
+class Edit:
+    """It can be applied to somebody else's version too: what is gone stays gone, and nothing comes twice."""
+
+    removed: tuple[Stroke | Mark, ...] = ()
+    added: tuple[Stroke | Mark, ...] = ()
+
+    def __bool__(self) -> bool:
+        return set(self.removed) != set(self.added)
+
+    def __add__(self, other: "Edit") -> "Edit":
+        return Edit(self.removed + other.removed, self.added + other.added)
+
+    @property
+    def inverse(self) -> "Edit":
+        return Edit(self.added, self.removed)
+
+    @property
+    def strokes(self) -> tuple[Stroke, ...]:
+        """The strokes that it adds."""
+        return tuple(item for item in self.added if isinstance(item, Stroke))
+
+    @property
+    def touched(self) -> list[Span]:
+        return [item.span for item in (*self.removed, *self.added)]
+
+    def apply(self, annotations: Annotations) -> Annotations:
+        strokes, marks = self._applied(annotations.strokes, Stroke), self._applied(annotations.marks, Mark)
+        return Annotations(annotations.started if annotations else now(), strokes, marks)
+
+    def effective(self, annotations: Annotations) -> "Edit":
+        """Without what would change nothing here, so that its inverse undoes exactly this edit."""
+
+        def present(item: Stroke | Mark) -> bool:
+            items = annotations.strokes if isinstance(item, Stroke) else annotations.marks
+            return item in items[_around(items, item)]
+
+        removed, added = dict.fromkeys(self.removed), dict.fromkeys(self.added)
+        return Edit(
+            tuple(item for item in removed if item not in added and present(item)),
+            tuple(item for item in added if not present(item)),
+        )
+
+    def _applied(self, before: tuple[T, ...], kind: type[T]) -> tuple[T, ...]:
+        items = list(before)
+        for item in self.removed:
+            if isinstance(item, kind):
+                place = _around(items, item)
+                items[place] = [other for other in items[place] if other != item]
+        for item in self.added:
+            if isinstance(item, kind) and item not in items[place := _around(items, item)]:
+                items.insert(place.stop, item)
+        return tuple(items)
+
+
+def _around(items: Sequence[Stroke | Mark], item: Stroke | Mark) -> slice:
+    """Where the things that begin on the same frame as `item` lie."""
+    begin = item.span.begin
+    return slice(bisect_left(items, begin, key=first_frame), bisect_right(items, begin, key=first_frame))

@@ -1,0 +1,75 @@
+"""What an annotator can do to strokes, suggestions and ranges, each as an edit."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ttstroke_core.domain.annotations import Annotations
+from ttstroke_core.domain.span import Span, subtract, union
+from ttstroke_core.domain.stroke import Mark, MarkKind, Origin, Stroke, Suggestion, now, same_player
+from ttstroke_core.editing.edit import Edit
+
+Item = Stroke | Suggestion
+
+
+def draw(span: Span, author: str, player: str | None = None, label: str | None = None) -> Edit:
+    return Edit(added=(Stroke(span, label, player, author, now()),))
+
+
+def accept(suggestions: Iterable[Suggestion], author: str, origin: Origin = Origin.ACCEPTED) -> Edit:
+    return Edit(added=tuple(_stroke(suggestion, author, origin) for suggestion in suggestions))
+
+
+def discard(items: Sequence[Item]) -> Edit:
+    """Reject suggestions and delete strokes. A deleted stroke's suggestion must not come back."""
+    spans = ((item.suggested if isinstance(item, Stroke) else item.span, item.player) for item in items)
+    rejections = tuple(Mark(span, MarkKind.REJECTED, player) for span, player in spans if span)
+    return Edit(_strokes(items), rejections)
+
+
+def correct(item: Item, author: str, **changes: Any) -> Edit:
+    """Change a `span`, `label` or `player`. To correct a suggestion is to accept it as corrected."""
+    stroke = _stroke(item, author, Origin.ACCEPTED)
+    if replace(stroke, **changes) != stroke:
+        origin = Origin.DRAWN if stroke.origin is Origin.DRAWN else Origin.CORRECTED
+        stroke = replace(stroke, **changes, author=author, made=now(), origin=origin)
+    return Edit(_strokes([item]), (stroke,))
+
+
+def split(item: Item, frame: int, author: str) -> Edit:
+    """Two touching strokes, the second beginning at `frame`."""
+    if not item.span.begin < frame < item.span.end:
+        return Edit()
+    first, second = Span(item.span.begin, frame), Span(frame, item.span.end)
+    return correct(item, author, span=first) + correct(item, author, span=second)
+
+
+def merge(items: Sequence[Item], author: str) -> Edit:
+    """One stroke across them all, like the longest that has a label."""
+    span = Span(min(item.span.begin for item in items), max(item.span.end for item in items))
+    longest = max(items, key=lambda item: (item.label is not None, len(item.span)))
+    return Edit(_strokes(items), correct(longest, author, span=span).added)
+
+
+def mark(annotations: Annotations, span: Span, kind: MarkKind, player: str | None) -> Edit:
+    """Add a range, joined with those of its kind that it touches."""
+    same = (m for m in annotations.marks if m.kind is kind and m.player == player)
+    touching = tuple(m for m in same if m.span.begin <= span.end and span.begin <= m.span.end)
+    joined = union([span, *(m.span for m in touching)])
+    return Edit(touching, tuple(Mark(piece, kind, player) for piece in joined))
+
+
+def unmark(annotations: Annotations, span: Span, kind: MarkKind, player: str | None) -> Edit:
+    same = (m for m in annotations.marks if m.kind is kind and same_player(m.player, player))
+    hit = tuple(m for m in same if m.span.overlap(span))
+    return Edit(hit, tuple(replace(m, span=left) for m in hit for left in subtract([m.span], [span])))
+
+
+def _strokes(items: Iterable[Item]) -> tuple[Stroke, ...]:
+    return tuple(item for item in items if isinstance(item, Stroke))
+
+
+def _stroke(item: Item, author: str, origin: Origin) -> Stroke:
+    if isinstance(item, Stroke):
+        return item
+    return Stroke(item.span, item.label, item.player, author, now(), origin, item.model, item.span)

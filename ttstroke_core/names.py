@@ -1,0 +1,21 @@
+"""People's text as file names."""
+
+import hashlib
+import re
+
+_UNSAFE = re.compile(r'[<>:"/\\|?*%\x00-\x1f\x7f]|^[. ]|[. ]$')
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+_MAX_BYTES = 200
+
+
+def file_name(text: str) -> str:
+    """A name that every system accepts and that stays in its folder. `urllib.parse.unquote` reverses it,
+    unless the text is too long for a file name."""
+    name = _UNSAFE.sub(lambda unsafe: f"%{ord(unsafe[0]):02X}", text)
+    if _DEVICE.match(name):
+        name = f"%{ord(name[0]):02X}{name[1:]}"
+    if len(encoded := name.encode()) > _MAX_BYTES:
+        name = (
+            f"{encoded[: _MAX_BYTES - 9].decode(errors='ignore')}~{hashlib.sha256(encoded).hexdigest()[:8]}"
+        )
+    return name

@@ -1,0 +1,25 @@
+"""Where this program keeps a person's things. TTSTROKE_HOME puts them all in one folder instead."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def projects_folder() -> Path:
+    """Where a video or dataset that is opened without a project gets one."""
+    return _place("projects", platformdirs.user_documents_path() / "TTStroke")
+
+
+def settings_folder() -> Path:
+    return _place("settings", platformdirs.user_config_path("TTStroke", appauthor=False))
+
+
+def state_folder() -> Path:
+    """For the log and for locks."""
+    return _place("state", platformdirs.user_state_path("TTStroke", appauthor=False))
+
+
+def _place(name: str, usual: Path) -> Path:
+    home = os.environ.get("TTSTROKE_HOME")
+    return Path(home, name) if home else usual

@@ -1,0 +1,106 @@
+"""The files of a project folder: opening, listing, saving and noticing others' changes."""
+
+import hashlib
+import os
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from filelock import FileLock, Timeout
+
+from ttstroke_core.atomic import write_bytes
+from ttstroke_core.errors import FileError
+from ttstroke_core.places import state_folder
+from ttstroke_core.storage import codec
+from ttstroke_core.storage.stored import Stored
+
+T = TypeVar("T")
+
+MARKER = "project.json"
+LOCK_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Marker:
+    application: str
+
+
+def is_project(path: Path) -> bool:
+    return (path / MARKER).is_file()
+
+
+class Folder:
+    def __init__(self, path: Path, create: bool) -> None:
+        self.path = path.resolve()
+        self.warnings: list[str] = []  # damage found and repaired, for the caller to show
+        self._files: dict[str, Stored[Any]] = {}
+        self._listings: dict[str, set[str]] = {}
+        self._saving = threading.Lock()
+        if create and not is_project(self.path):
+            write_bytes(self.path / MARKER, codec.encode(Marker("TTStroke")))
+        if not is_project(self.path):
+            raise FileError(path, "is not a TTStroke project. Make one with `ttstroke import`.")
+        codec.decode(Marker, codec.read(self.path / MARKER), self.path / MARKER)
+
+    def inside(self, name: str) -> Path:
+        """The path of a project file, which no name or link may lead out of the folder."""
+        path = self.path / name
+        if not Path(os.path.realpath(path)).is_relative_to(self.path):
+            raise FileError(path, "leads outside the project folder.")
+        return path
+
+    def open(self, name: str, blank: T, backed_up: bool = True) -> Stored[T]:
+        """The file at this path in the folder, holding `blank` until it exists."""
+        if name not in self._files:
+            backups = self.inside(f"snapshots/{name.removesuffix('.json')}") if backed_up else None
+            self._files.setdefault(name, Stored(self.inside(name), blank, backups, self.warnings.append))
+            if (folder := name.rpartition("/")[0]) in self._listings or not self._files[name].path.exists():
+                self._listing(folder).add(Path(name).stem)
+        return self._files[name]
+
+    def names(self, folder: str) -> list[str]:
+        """The stems of the files in a subfolder, whether they are saved yet or not."""
+        return sorted(self._listing(folder))
+
+    @property
+    def unsaved(self) -> bool:
+        return any(file.unsaved for file in list(self._files.values()))
+
+    def save(self) -> bool:
+        """Write what has changed. Returns whether others' changes were merged in on the way."""
+        return self._sync([file for file in list(self._files.values()) if file.unsaved])
+
+    def refresh(self) -> bool:
+        """Take in what other programs have written. Returns whether there was anything."""
+        found = False
+        for folder, names in list(self._listings.items()):
+            if new := self._list(folder) - names:
+                names |= new
+                found = True
+        return self._sync([file for file in list(self._files.values()) if file.stale]) or found
+
+    def values(self) -> dict[str, Any]:
+        """Everything in memory that differs from the disk, by file name."""
+        return {name: file.value for name, file in list(self._files.items()) if file.unsaved}
+
+    def _listing(self, folder: str) -> set[str]:
+        if folder not in self._listings:
+            self._listings.setdefault(folder, self._list(folder))
+        return self._listings[folder]
+
+    def _list(self, folder: str) -> set[str]:
+        return {path.stem for path in (self.path / folder).glob("[!.]*.json")}
+
+    def _sync(self, files: list[Stored[Any]]) -> bool:
+        if not files:
+            return False
+        if not is_project(self.path):
+            raise FileError(self.path, "has been moved, removed or disconnected.")
+        # Locks do nothing on shared drives, so this one is local: it covers programs on this computer.
+        name = hashlib.sha256(os.fsencode(self.path)).hexdigest()[:16]
+        try:
+            with self._saving, FileLock(state_folder() / "locks" / name, timeout=LOCK_SECONDS):
+                return sum(file.sync() for file in files) > 0
+        except Timeout:
+            raise FileError(self.path, "is being saved by another TTStroke, which does not finish.") from None

@@ -1,0 +1,131 @@
+"""A project: its videos, labels, annotations and runs, read when first needed."""
+
+import getpass
+import hashlib
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import unquote
+
+from ttstroke_core.domain.annotations import Annotations
+from ttstroke_core.domain.footage import Footage
+from ttstroke_core.domain.labels import LabelSet
+from ttstroke_core.domain.run import Run
+from ttstroke_core.domain.sheet import Sheet
+from ttstroke_core.domain.ttstroke21 import ttstroke21_labels
+from ttstroke_core.names import file_name
+from ttstroke_core.storage.folder import Folder
+from ttstroke_core.storage.stored import Stored
+
+_NO_FOOTAGE = Footage(Path(), "", 0, 1.0, 0, 0, 1.0, removed=True)
+
+
+class Project:
+    """Updates change memory at once and reach the disk with `save`, which any thread may call."""
+
+    def __init__(self, folder: Path | str, create: bool = False) -> None:
+        self.files = Folder(Path(folder), create)
+        self.folder = self.files.path
+        self._located: dict[str, tuple[Footage, Footage]] = {}
+        self._labels = self.files.open("labels.json", ttstroke21_labels())
+
+    def save(self) -> bool:
+        """Write what has changed. Returns whether others' changes were merged in on the way."""
+        return self.files.save()
+
+    @property
+    def labels(self) -> LabelSet:
+        return self._labels.value
+
+    def update_labels(self, change: Callable[[LabelSet], LabelSet]) -> None:
+        self._labels.update(change)
+
+    @property
+    def videos(self) -> list[Footage]:
+        videos = (self.video(video) for video in self.files.names("videos"))
+        return sorted((video for video in videos if not video.removed), key=lambda v: (v.position, v.id))
+
+    def video(self, video: str) -> Footage:
+        """A video by id, with the path at which its file now lies."""
+        stored = self._video_file(video).value
+        if video not in self._located or self._located[video][0] is not stored:
+            beside = Path(os.path.normpath(self.folder / stored.relative))
+            path = beside if beside.is_file() else stored.path
+            self._located[video] = stored, replace(stored, id=video, path=path)
+        return self._located[video][1]
+
+    def adopted(self, footage: Footage, place: int = 0) -> Footage:
+        """A probed video with the id and place that it has, or would have, here. Nothing is added."""
+        footage = self.placed(footage, footage.path)
+        digest = hashlib.sha256(os.fsencode(f"{footage.fingerprint} {footage.relative}")).hexdigest()
+        position = len(self.files.names("videos")) + place
+        return replace(footage, id=f"{file_name(footage.path.stem[:24])}-{digest[:8]}", position=position)
+
+    def placed(self, footage: Footage, path: Path) -> Footage:
+        """The same video, to be found at `path`."""
+        path, relative = path.resolve(), ""
+        with suppress(ValueError):  # No relative path leads to another Windows drive.
+            relative = Path(os.path.relpath(path, self.folder)).as_posix()
+        return replace(footage, path=path, relative=relative)
+
+    def update_video(self, video: str, change: Callable[[Footage], Footage]) -> None:
+        self._video_file(video).update(change)
+
+    def add_video(self, footage: Footage) -> Footage:
+        """Add a probed video, outside any undo history."""
+        footage = self.adopted(footage)
+        self.update_video(footage.id, lambda _: footage)
+        return footage
+
+    def annotators(self, video: str) -> list[str]:
+        """Everyone who has labelled this video, the lead first."""
+        sets = {name: self.annotations(video, name) for name in map(unquote, self._sets(video))}
+        lead = self.video(video).lead
+        working = (name for name, annotations in sets.items() if annotations)
+        return sorted(working, key=lambda name: (name != lead, sets[name].started, name))
+
+    def lead(self, video: str, default: str | None = None) -> str:
+        """Whose labels are trained on, analysed and exported; `default` if nobody has started."""
+        return next(iter(self.annotators(video)), default or login_name())
+
+    def annotations(self, video: str, annotator: str | None = None, imported: bool = False) -> Annotations:
+        """An annotator's work, by default the lead's; with `imported`, as it was when it came in."""
+        return self._annotation_file(video, annotator or self.lead(video), imported).value
+
+    def update_annotations(
+        self, video: str, annotator: str, change: Callable[[Annotations], Annotations], imported: bool = False
+    ) -> None:
+        self._annotation_file(video, annotator, imported).update(change)
+
+    def run(self, video: str) -> Run:
+        return self._run_file(video).value
+
+    def update_run(self, video: str, change: Callable[[Run], Run]) -> None:
+        self._run_file(video).update(change)
+
+    def sheet(self, video: str, annotator: str | None = None) -> Sheet:
+        return Sheet(self.video(video), self.annotations(video, annotator), self.run(video))
+
+    def _sets(self, video: str) -> list[str]:
+        return self.files.names(f"annotations/{video}")
+
+    def _video_file(self, video: str) -> Stored[Footage]:
+        return self.files.open(f"videos/{video}.json", _NO_FOOTAGE)
+
+    def _run_file(self, video: str) -> Stored[Run]:
+        return self.files.open(f"suggestions/{video}.json", Run(), backed_up=False)
+
+    def _annotation_file(self, video: str, annotator: str, imported: bool) -> Stored[Annotations]:
+        # Names that differ only in case are one file on Windows and macOS, so they are one person.
+        known = (name for name in self._sets(video) if unquote(name).casefold() == annotator.casefold())
+        name = next(known, None) or file_name(annotator)
+        return self.files.open(
+            f"{'imported' if imported else 'annotations'}/{video}/{name}.json", Annotations()
+        )
+
+
+def login_name() -> str:
+    """The annotator's name until they give another."""
+    return getpass.getuser()

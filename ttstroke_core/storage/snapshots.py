@@ -1,0 +1,27 @@
+"""Earlier copies of a project's files, from which a damaged one is restored."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ttstroke_core.atomic import write_bytes
+
+KEPT = 30
+
+
+def keep(folder: Path, data: bytes) -> None:
+    """Keep this as the copy for the current ten minutes, so that the newest is always the last save."""
+    moment = datetime.now(UTC)
+    path = folder / f"{moment:%Y-%m-%d-%H}{moment.minute // 10}0.json"
+    first = not path.exists()
+    write_bytes(path, data)
+    for old in newest_first(folder)[KEPT:] if first else ():
+        old.unlink(missing_ok=True)
+
+
+def newest_first(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[0-9]*.json"), reverse=True)
+
+
+def set_aside(path: Path) -> Path:
+    """Move a damaged file out of the way, under a name that nothing reads or replaces."""
+    return path.rename(path.with_name(f"{path.name}.damaged-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"))
