@@ -1,0 +1,102 @@
+"""The user's cache folder: whatever can be rebuilt from the videos, kept under a size cap.
+
+An entry is one file, named by its kind and by a name that includes the video's fingerprint.
+It may vanish at any time, so whoever needs it must be able to build it again.
+"""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from ttstroke_core.atomic import PARTIAL_PREFIX, replacing
+from ttstroke_core.errors import TTStrokeError
+
+PROXIES = "proxies"
+GIGABYTE = 10**9
+DEFAULT_CAP_GB = 20
+_TRIM_EVERY = 50 * 10**6  # Bytes written between two scans of the folder.
+_ABANDONED_AFTER = 3600  # Seconds after which a half-written file has no writer any more.
+
+_written = 0
+
+
+@dataclass(frozen=True)
+class _Entry:
+    path: Path
+    size: int
+    used: float
+
+
+def folder() -> Path:
+    """Where entries live: inside `TTSTROKE_CACHE` if that is set, else in the user's cache folder."""
+    # A folder of our own, so that trimming never meets other files kept in the chosen place.
+    return Path(os.environ.get("TTSTROKE_CACHE") or user_cache_path("ttstroke", False)) / "ttstroke-cache-1"
+
+
+def cap() -> int:
+    """The most bytes to keep; `TTSTROKE_CACHE_GB` sets it."""
+    text = os.environ.get("TTSTROKE_CACHE_GB") or DEFAULT_CAP_GB
+    try:
+        return int(float(text) * GIGABYTE)
+    except (ValueError, OverflowError):
+        raise TTStrokeError(f"TTSTROKE_CACHE_GB must be a number of gigabytes, not {text!r}.") from None
+
+
+def find(kind: str, name: str) -> Path | None:
+    """The entry's file if it exists, which then counts as just used."""
+    path = _path(kind, name)
+    with suppress(OSError):
+        os.utime(path)
+    return path if path.is_file() else None
+
+
+@contextmanager
+def writing(kind: str, name: str) -> Iterator[Path]:
+    """Yield a scratch path, which becomes the entry if the block succeeds."""
+    global _written
+    path = _path(kind, name)
+    with replacing(path) as scratch:
+        yield scratch
+        _written += scratch.stat().st_size
+    if _written >= min(_TRIM_EVERY, cap() // 20):
+        _written = 0
+        trim(keep=path)
+
+
+def size(kind: str | None = None) -> int:
+    """Bytes held by one kind of entry, or by all."""
+    return sum(entry.size for entry in _entries(kind or "*"))
+
+
+def trim(keep: Path | None = None) -> None:
+    """Evict down to the cap: proxies first, the least recently used first."""
+    entries = sorted(_entries("*"), key=lambda entry: (entry.path.parent.name != PROXIES, entry.used))
+    excess = sum(entry.size for entry in entries) - cap()
+    for entry in entries:
+        if entry.path.name.startswith(PARTIAL_PREFIX):
+            unwanted = time.time() - entry.used > _ABANDONED_AFTER
+        else:
+            unwanted = excess > 0 and entry.path != keep
+        if unwanted:
+            with suppress(OSError):  # Windows keeps a file that is open.
+                entry.path.unlink()
+                excess -= entry.size
+
+
+def _path(kind: str, name: str) -> Path:
+    # Names hold fingerprints, which come from project files that anyone may have written.
+    if any(mark in name for mark in "/\\:\0"):
+        raise TTStrokeError(f"{name!r} cannot name a file in the cache.")
+    return folder() / kind / name
+
+
+def _entries(kind: str) -> Iterator[_Entry]:
+    for path in folder().glob(f"{kind}/*"):
+        with suppress(OSError):  # Another process may be trimming too.
+            status = path.stat()
+            yield _Entry(path, status.st_size, status.st_mtime)

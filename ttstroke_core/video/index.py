@@ -1,0 +1,81 @@
+"""The frame index: every frame's timestamp, found without decoding, and kept in the cache."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ttstroke_core.video import cache
+from ttstroke_core.video.clock import Clock
+
+_KIND = "indexes"
+
+
+@dataclass(frozen=True, eq=False)
+class FrameIndex:
+    """Timestamps are integers, in units of `time_base` seconds."""
+
+    stamps: NDArray[np.int64]  # One for each frame, ascending.
+    keys: NDArray[np.int64]  # Those of the keyframes, including any that an edit list hides.
+    time_base: Fraction
+    stated_fps: float  # What the file claims; only believed of a video with one frame.
+    truncated: bool = False
+
+    def __len__(self) -> int:
+        return len(self.stamps)
+
+    def frame_of(self, stamp: int) -> int | None:
+        frame = int(self.stamps.searchsorted(stamp))
+        return frame if frame < len(self) and self.stamps[frame] == stamp else None
+
+    def key_before(self, frame: int) -> int:
+        """The position in `keys` of the keyframe that decoding `frame` starts from."""
+        return max(0, int(self.keys.searchsorted(self.stamps[frame], "right")) - 1)
+
+    def key_frame(self, key: int) -> int:
+        """The first frame shown from the keyframe at position `key` on."""
+        return int(self.stamps.searchsorted(self.keys[key])) if key < len(self.keys) else len(self)
+
+    @cached_property
+    def clock(self) -> Clock:
+        steps = np.diff(self.stamps)
+        if not len(steps):
+            return Clock(1, self.stated_fps)
+        if steps.min() == steps.max():
+            return Clock(len(self), float(1 / (int(steps[0]) * self.time_base)))
+        times = (self.stamps - self.stamps[0]) * self.time_base.numerator / self.time_base.denominator
+        fps = _typical_rate(times, float(self.time_base))
+        return Clock(len(self), fps, np.append(times, times[-1] + 1 / fps))
+
+
+def _typical_rate(times: NDArray[np.float64], tick: float) -> float:
+    """The mean rate, leaving out pauses; or the standard rate that rounded timestamps stand for."""
+    steps = np.diff(times)
+    mean = 1 / float(steps[steps <= 4.5 * np.median(steps)].mean())
+    whole = max(1, round(mean))
+    errors = {
+        rate: float(np.abs(times - np.arange(len(times)) / rate).max()) for rate in (whole, whole / 1.001)
+    }
+    standard = min(errors, key=errors.__getitem__)
+    return float(standard) if errors[standard] <= min(tick, 0.25 / mean) else mean
+
+
+def cached_index(fingerprint: str) -> FrameIndex | None:
+    """The index from the cache, unless it is missing or spoilt."""
+    if path := cache.find(_KIND, f"{fingerprint}.npz"):
+        with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), np.load(path) as stored:
+            numerator, denominator, stated_fps, truncated = stored["facts"].tolist()
+            time_base = Fraction(int(numerator), int(denominator))
+            return FrameIndex(stored["stamps"], stored["keys"], time_base, stated_fps, bool(truncated))
+    return None
+
+
+def store_index(fingerprint: str, index: FrameIndex) -> None:
+    facts = [*index.time_base.as_integer_ratio(), index.stated_fps, index.truncated]
+    # A video still opens when the cache is full or read-only.
+    with suppress(OSError), cache.writing(_KIND, f"{fingerprint}.npz") as scratch:
+        np.savez(scratch, stamps=index.stamps, keys=index.keys, facts=np.array(facts, np.float64))

@@ -1,0 +1,73 @@
+"""From decoded frames to upright arrays."""
+
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+from av import VideoFrame
+from av.video.reformatter import VideoReformatter
+from numpy.typing import NDArray
+
+Picture = NDArray[np.uint8]
+Size = tuple[int, int]  # Width, height.
+
+
+@dataclass(frozen=True)
+class Orientation:
+    """What stands a stored picture upright: swap its axes, then reverse either."""
+
+    transpose: bool = False
+    flip_rows: bool = False
+    flip_columns: bool = False
+
+    @classmethod
+    def of(cls, frame: VideoFrame) -> "Orientation":
+        """From the display matrix, which sends a pixel (x, y) to (ax + cy, bx + dy)."""
+        matrix = frame.side_data.get("DISPLAYMATRIX")
+        if matrix is None:
+            return cls()
+        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+        return cls(True, b < 0, c < 0) if abs(b) > abs(a) else cls(False, d < 0, a < 0)
+
+    def turn(self, size: Size) -> Size:
+        """The upright size for a stored one, and the other way round."""
+        return (size[1], size[0]) if self.transpose else size
+
+    def apply(self, picture: Picture) -> Picture:
+        if self != Orientation():
+            import cv2  # Slow to import, but ten times as fast as NumPy at this.
+
+            if self.transpose:
+                picture = cast(Picture, cv2.transpose(picture))
+            for axis, flip in enumerate((self.flip_rows, self.flip_columns)):
+                if flip:
+                    picture = cast(Picture, cv2.flip(picture, axis))
+        return np.ascontiguousarray(picture)
+
+
+class Converter:
+    """Turns one video's frames upright, at one size and in one of FFmpeg's pixel formats."""
+
+    def __init__(self, orientation: Orientation, size: Size, pixels: str = "rgb24") -> None:
+        self._orientation, self._stored_size, self._pixels = orientation, orientation.turn(size), pixels
+        self._scaler = VideoReformatter()
+
+    def __call__(self, frame: VideoFrame) -> Picture:
+        method = "AREA" if self._stored_size[0] < frame.width else "BILINEAR"
+        scaled = self._scaler.reformat(
+            frame, *self._stored_size, self._pixels, interpolation=method, threads=1
+        )
+        return self._orientation.apply(cast(Picture, scaled.to_ndarray()))
+
+
+def stretch(picture: Picture, size: Size) -> Picture:
+    """OpenCV's bilinear resize, which the released checkpoints were trained on."""
+    import cv2
+
+    return cast(Picture, cv2.resize(picture, size, interpolation=cv2.INTER_LINEAR))
+
+
+def fit(size: Size, box: Size) -> Size:
+    """`size` shrunk, if need be, to lie inside `box`, with the even sides that encoders need."""
+    scale = min(1.0, box[0] / size[0], box[1] / size[1])
+    return max(2, round(size[0] * scale / 2) * 2), max(2, round(size[1] * scale / 2) * 2)

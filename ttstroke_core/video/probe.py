@@ -1,0 +1,54 @@
+"""Between a file and the `Footage` that a project keeps of it."""
+
+from pathlib import Path
+
+from ttstroke_core.domain.footage import Footage
+from ttstroke_core.errors import FileError
+from ttstroke_core.progress import SILENT, Progress
+from ttstroke_core.video.clock import Clock
+from ttstroke_core.video.files import fingerprint, recording_of
+from ttstroke_core.video.index import cached_index
+from ttstroke_core.video.reader import Video
+
+
+def probe(path: Path, progress: Progress = SILENT) -> Footage:
+    """What a project needs to know of a video. This builds its index, so it opens at once afterwards."""
+    with Video(path, progress) as video:
+        recording = recording_of(path)
+        return Footage(
+            path=path,
+            fingerprint=video.fingerprint,
+            frames=len(video),
+            fps=video.fps,
+            width=video.width,
+            height=video.height,
+            capture_rate=video.capture_rate,
+            steady=video.clock.times is None,
+            recording="" if recording == path else f"{path.absolute().parent.name}/{recording.name}",
+        )
+
+
+def open_footage(footage: Footage, progress: Progress = SILENT, threads: int = 0) -> Video:
+    """The footage's video, at the project's capture rate; refused if another has taken its name."""
+    check_same(footage)
+    video = Video(footage.path, progress, threads)
+    video.capture_rate, video.clock = footage.capture_rate, video.clock.captured_at(footage.capture_rate)
+    return video
+
+
+def check_same(footage: Footage) -> None:
+    if fingerprint(footage.path) != footage.fingerprint:
+        raise FileError(footage.path, "is not the video that was labelled under this name.")
+
+
+def clock_of(footage: Footage, *, roughly: bool = False) -> Clock:
+    """The footage's clock; free at a constant rate, and otherwise read from the cached index.
+
+    If that is gone the video is indexed again, unless `roughly` settles for its mean rate.
+    """
+    if not footage.steady and (index := cached_index(footage.fingerprint)):
+        return index.clock.captured_at(footage.capture_rate)
+    if footage.steady or roughly:
+        return Clock(footage.frames, footage.fps).captured_at(footage.capture_rate)
+    with open_footage(footage) as video:
+        return video.clock
