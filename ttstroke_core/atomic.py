@@ -11,12 +11,15 @@ from ttstroke_core.errors import FileError
 
 PARTIAL_PREFIX = ".partial-"
 
+_unfinished: set[Path] = set()
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which becomes `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f"{PARTIAL_PREFIX}{secrets.token_hex(6)}{path.suffix}")
+    _unfinished.add(scratch)
     try:
         yield scratch
         with scratch.open("r+b") as file:
@@ -27,8 +30,13 @@ def replacing(path: Path) -> Iterator[Path]:
             error.filename = str(path)
         raise
     finally:
-        with suppress(OSError):
-            scratch.unlink()
+        _drop(scratch)
+
+
+def abandon() -> None:
+    """Remove every file still being written, just before the process ends without unwinding."""
+    for scratch in list(_unfinished):
+        _drop(scratch)
 
 
 def write_bytes(path: Path, data: bytes) -> None:
@@ -40,6 +48,12 @@ def refuse_existing(path: Path, overwrite: bool) -> None:
     """Stop before any work is done if an output would replace a file without leave."""
     if path.exists() and not overwrite:
         raise FileError(path, "already exists. Choose another place, or replace it with --overwrite.")
+
+
+def _drop(scratch: Path) -> None:
+    with suppress(OSError):
+        scratch.unlink()
+    _unfinished.discard(scratch)
 
 
 def _replace(scratch: Path, path: Path) -> None:

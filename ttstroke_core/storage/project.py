@@ -31,6 +31,10 @@ class Project:
         self._located: dict[str, tuple[Footage, Footage]] = {}
         self._labels = self.files.open("labels.json", ttstroke21_labels())
 
+    def __reduce__(self) -> tuple[type["Project"], tuple[Path]]:
+        """Another process gets the project as it is on disk."""
+        return Project, (self.folder,)
+
     def save(self) -> bool:
         """Write what has changed. Returns whether others' changes were merged in on the way."""
         return self.files.save()

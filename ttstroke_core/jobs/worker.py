@@ -1,0 +1,137 @@
+"""A process of its own for heavy work, so that the work can be stopped and can crash by itself."""
+
+import multiprocessing
+import os
+import pickle
+import queue
+import signal
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from typing import Any, TypeVar
+
+from ttstroke_core import atomic
+from ttstroke_core.errors import Cancelled, TTStrokeError, explain
+from ttstroke_core.log import report_fault
+from ttstroke_core.progress import Progress
+
+T = TypeVar("T")
+
+GRACE_SECONDS = 1.0  # for cancelled work to unwind, before its process ends regardless
+KILL_SECONDS = 1.5
+_STOP = b""
+
+
+class Worker:
+    """Runs one piece of work at a time, and stays warm for the next. It never outlives its parent."""
+
+    def __init__(self, niceness: int = 10) -> None:
+        self._niceness = niceness
+        self._process: BaseProcess | None = None
+        self._pipe: Connection
+
+    def run(self, work: Callable[..., T], progress: Progress, cancelled: threading.Event) -> T:
+        """Call picklable `work(progress=...)` over there, and wait for it."""
+        try:
+            if not (self._process and self._process.is_alive()):
+                self._start()
+            self._pipe.send_bytes(pickle.dumps(work))
+            while not cancelled.is_set():
+                if self._pipe.poll(0.05):
+                    kind, *values = self._pipe.recv()
+                    if kind == "done":
+                        result: T = values[0]
+                        return result
+                    if kind == "failed":
+                        raise TTStrokeError(values[0])
+                    getattr(progress, kind)(*values)
+        except (EOFError, ConnectionError):
+            self.close()
+            raise TTStrokeError(
+                "The work stopped suddenly, most likely because memory ran out. "
+                "Your labels and models are as they were."
+            ) from None
+        self.close()
+        raise Cancelled
+
+    def close(self) -> None:
+        if process := self._process:
+            self._process = None
+            self._pipe.close()
+            process.join(KILL_SECONDS)
+            process.kill()
+            process.join()
+
+    def _start(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._pipe, theirs = context.Pipe()
+        self._process = context.Process(target=_serve, args=(theirs, self._niceness), name="TTStroke worker")
+        self._process.start()
+        theirs.close()
+
+
+class _Relay(Progress):
+    """Sends progress to the parent, and stops the work once the parent has hung up."""
+
+    def __init__(self, pipe: Connection) -> None:
+        self._pipe, self._lock = pipe, threading.Lock()
+        self._steps, self._sent = 0.0, 0.0
+
+    def send(self, *message: Any) -> None:
+        try:
+            with self._lock:
+                self._pipe.send(message)
+        except OSError:
+            raise Cancelled from None
+
+    def stage(self, title: str, total: float | None = None) -> None:
+        self._steps = 0
+        self.send("stage", title, total)
+
+    def advance(self, steps: float = 1) -> None:
+        self._steps += steps
+        if time.monotonic() - self._sent > 0.1:
+            self.send("advance", self._steps)
+            self._steps, self._sent = 0, time.monotonic()
+
+    def note(self, text: str) -> None:
+        self.send("note", text)
+
+    def publish(self, news: object) -> None:
+        self.send("publish", news)
+
+
+def _serve(pipe: Connection, niceness: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(niceness)
+    orders: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(pipe, orders), daemon=True).start()
+    relay = _Relay(pipe)
+    with suppress(Cancelled):
+        while (order := orders.get()) != _STOP:
+            try:
+                relay.send("done", pickle.loads(order)(progress=relay))
+            except Cancelled:
+                raise
+            except Exception as error:
+                relay.send("failed", explain(error) or report_fault(error))
+    _leave()
+
+
+def _listen(pipe: Connection, orders: "queue.SimpleQueue[bytes]") -> None:
+    # The pipe closes when the parent cancels, quits or is killed.
+    with suppress(EOFError, OSError):
+        while True:
+            orders.put(pipe.recv_bytes())
+    orders.put(_STOP)
+    time.sleep(GRACE_SECONDS)
+    _leave()
+
+
+def _leave() -> None:
+    atomic.abandon()
+    os._exit(0)

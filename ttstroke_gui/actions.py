@@ -1,0 +1,42 @@
+"""Commands as data, from which menus, keys, the toolbar and the list of commands are built."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+
+class Page(StrEnum):
+    ANNOTATE = "Annotate"
+    GALLERY = "Gallery"
+    ANALYSIS = "Analysis"
+    MODELS = "Models"
+
+
+class Menu(StrEnum):
+    FILE = "&File"
+    EDIT = "&Edit"
+    PLAY = "&Play"
+    REVIEW = "&Review"
+    MODEL = "&Model"
+    VIEW = "&View"
+    HELP = "&Help"
+
+
+@dataclass(frozen=True)
+class Action:
+    id: str  # the name under which a person's own keys are remembered
+    text: str
+    run: Callable[[], object]
+    menu: Menu | None = None
+    keys: tuple[str, ...] = ()
+    icon: str | None = None  # a Phosphor name from qtawesome, without "ph."
+    page: Page | None = None  # its keys work only while this page is on screen
+    repeat: bool = False  # whether holding the key repeats it
+    checked: Callable[[], bool] | None = None
+
+
+class Part(Protocol):
+    """A piece of the window. One that holds threads or files also has `shut_down()`."""
+
+    def commands(self) -> list[Action]: ...

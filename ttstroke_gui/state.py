@@ -1,0 +1,231 @@
+"""What the window is showing. Parts observe it and change it, and know nothing of each other."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from ttstroke_core.analysis.curves import Curve
+from ttstroke_core.domain.footage import Footage
+from ttstroke_core.domain.labels import LabelSet
+from ttstroke_core.domain.run import Run
+from ttstroke_core.domain.sheet import Sheet
+from ttstroke_core.domain.span import Span
+from ttstroke_core.domain.stroke import Stroke
+from ttstroke_core.editing.change import Change, EditAnnotations, EditVideo
+from ttstroke_core.editing.edit import Edit
+from ttstroke_core.editing.history import History
+from ttstroke_core.editing.operations import Item
+from ttstroke_core.storage.curves import load_curves
+from ttstroke_core.storage.project import Project
+from ttstroke_gui.actions import Page
+from ttstroke_gui.jobs import Jobs
+from ttstroke_gui.saver import Saver
+from ttstroke_gui.settings import annotator_name
+
+
+class State(QObject):
+    project_changed = Signal()  # anything in any video
+    videos_changed = Signal()  # the list, or a video's split, players or rate
+    labels_changed = Signal()
+    models_changed = Signal()
+    video_opened = Signal()  # another video, or another file for it
+    sheet_changed = Signal()  # the open video's strokes, marks, suggestions or players
+    curves_changed = Signal()
+    selection_changed = Signal()
+    frame_changed = Signal(int)
+    playback_changed = Signal()  # the speed or the loop
+    mode_changed = Signal()  # the player being labelled, the I mark, or reviewing
+    played = Signal(object)  # a Span whose pictures have just been shown in playback
+    page_changed = Signal()
+    said = Signal(str)
+    warned = Signal(str)
+
+    def __init__(self, project: Project, window: QWidget) -> None:
+        super().__init__(window)
+        self.project, self.window, self.history = project, window, History(project)
+        self.me = annotator_name()
+        self.page = Page.ANNOTATE
+        self.arriving: Path | None = None  # a video to show while it is still being added
+        self.sheet: Sheet | None = None
+        self.annotator = self.me  # whose set of labels is being edited
+        self.curves: tuple[Curve, ...] = ()
+        self.selection: tuple[Item, ...] = ()  # kept even if a new run drops a selected suggestion
+        self.frame, self.speed = 0, 0.0  # speed is in times real time: 0 paused, below 0 backwards
+        self.loop: Span | None = None
+        self.player: str | None = None
+        self.in_point: int | None = None
+        self.reviewing = self.blind = False
+
+        self.model_jobs, self.file_jobs = Jobs(project, self), Jobs(project, self, niceness=0)
+        self.saver = Saver(project, self)
+        self.saver.merged.connect(self.reload)
+        self.saver.warned.connect(self.warned)
+        for jobs in (self.model_jobs, self.file_jobs):
+            jobs.refreshed.connect(self.reload)
+            jobs.noted.connect(self.warned)
+            jobs.failed.connect(self.warned)
+        self._known = project.videos, project.labels
+
+    @property
+    def footage(self) -> Footage | None:
+        return self.sheet.footage if self.sheet else None
+
+    @property
+    def labels(self) -> LabelSet:
+        return self.project.labels
+
+    @property
+    def current(self) -> Item | None:
+        """The last thing selected."""
+        return self.selection[-1] if self.selection else None
+
+    def open_video(self, video: str | None, annotator: str | None = None, blind: bool = False) -> None:
+        """Show a video with its lead's labels, or another's. Blind hides all but those labels."""
+        frame = self.frame if self.footage and self.footage.id == video else 0
+        self.play(0)
+        self.annotator = annotator or (self.project.lead(video, self.me) if video else self.me)
+        self.blind, self.arriving = blind, None
+        self.sheet = self._read(video) if video else None
+        self.curves = load_curves(self.project, video) if video and not blind else ()
+        self.selection, self.frame, self.loop, self.in_point = (), frame, None, None
+        self._keep_player()
+        for signal in (self.video_opened, self.sheet_changed, self.curves_changed, self.selection_changed):
+            signal.emit()
+        self.mode_changed.emit()
+        self.frame_changed.emit(frame)
+
+    def reveal(self, video: str, what: Item | Span) -> None:
+        """Go to a stroke, suggestion or span in any video, from any page."""
+        if not self.footage or self.footage.id != video:
+            self.open_video(video)
+        self.show_page(Page.ANNOTATE)
+        self.select([] if isinstance(what, Span) else [what])
+        self.seek((what if isinstance(what, Span) else what.span).begin)
+
+    def show_page(self, page: Page) -> None:
+        if page is not self.page:
+            self.page = page
+            self.play(0)
+            self.page_changed.emit()
+
+    def seek(self, frame: int) -> None:
+        frame = max(0, min(frame, self.footage.frames - 1)) if self.footage else 0
+        if frame != self.frame:
+            self.frame = frame
+            self.frame_changed.emit(frame)
+
+    def play(self, speed: float) -> None:
+        if speed != self.speed:
+            self.speed = speed
+            self.playback_changed.emit()
+
+    def set_loop(self, span: Span | None) -> None:
+        if span != self.loop:
+            self.loop = span
+            self.playback_changed.emit()
+
+    def select(self, items: Iterable[Item]) -> None:
+        if (selection := tuple(items)) != self.selection:
+            self.selection = selection
+            if self.current and self.current.player not in (None, self.player):
+                self.set_mode(player=self.current.player)
+            self.selection_changed.emit()
+
+    def set_mode(self, **values: Any) -> None:
+        """Set `player`, `in_point` or `reviewing`."""
+        vars(self).update(values)
+        self.mode_changed.emit()
+
+    def set_curves(self, video: str, curves: Sequence[Curve]) -> None:
+        if self.footage and self.footage.id == video and not self.blind:
+            self.curves = tuple(curves)
+            self.curves_changed.emit()
+
+    def edit(self, title: str, edit: Edit, joined: bool = False) -> None:
+        """Change the open video's labels, as one undoable step. Strokes that it adds become the selection."""
+        if self.sheet and (edit := edit.effective(self.sheet.annotations)):
+            self.do(Change(title, (EditAnnotations(self.sheet.footage.id, self.annotator, edit),)), joined)
+            if edit.strokes:
+                self.select(edit.strokes)
+
+    def edit_video(self, title: str, before: Footage, **changes: Any) -> None:
+        self.do(Change(title, (EditVideo(before, replace(before, **changes)),)))
+
+    def do(self, change: Change, joined: bool = False) -> None:
+        self.history.do(change, joined)
+        self.applied(change)
+
+    def applied(self, change: Change) -> None:
+        """Save, and bring the window up to date with a change that has just been made."""
+        self.saver.soon()
+        edits = [step for step in change.steps if isinstance(step, EditAnnotations)]
+        if self.sheet and len(edits) == len(change.steps):
+            annotations = self.project.annotations(self.sheet.footage.id, self.annotator)
+            self._show(self.sheet.edited(annotations, [span for step in edits for span in step.edit.touched]))
+            self.project_changed.emit()
+        else:
+            self.reload()
+
+    def reload(self) -> None:
+        """Look at the project afresh, after a job or another program has changed it."""
+        (videos, labels), self._known = self._known, (self.project.videos, self.labels)
+        if labels != self.labels:
+            self.labels_changed.emit()
+        if videos != self._known[0]:
+            self.videos_changed.emit()
+        old = self.sheet
+        if old is None or self.project.video(old.footage.id).removed:
+            if old or self._known[0]:
+                self.open_video(self._known[0][0].id if self._known[0] else None)
+        else:
+            video = old.footage.id
+            if not old.annotations and self.annotator == self.me and not self.blind:
+                self.annotator = self.project.lead(video, self.me)
+            new = self._read(video)
+            if (new.footage, new.annotations, new.run) != (old.footage, old.annotations, old.run):
+                self._show(new)
+            if new.footage.path != old.footage.path:
+                self.video_opened.emit()
+            if new.run.detector != old.run.detector:
+                self.set_curves(video, load_curves(self.project, video))
+        self.project_changed.emit()
+
+    def say(self, text: str) -> None:
+        """A passing word in the status bar."""
+        self.said.emit(text)
+
+    def warn(self, text: str) -> None:
+        """A message that stays above the picture until it is closed."""
+        self.warned.emit(text)
+
+    def close(self) -> None:
+        self.play(0)
+        for part in (self.model_jobs, self.file_jobs, self.saver):
+            part.close()
+
+    def _read(self, video: str) -> Sheet:
+        sheet = self.project.sheet(video, self.annotator)
+        return Sheet(sheet.footage, sheet.annotations, Run()) if self.blind else sheet
+
+    def _show(self, sheet: Sheet) -> None:
+        self.sheet, player, selected = sheet, self.player, self.selection
+        self._keep_player()
+        self.selection = tuple(
+            item
+            for item in selected
+            if (item in sheet.strokes if isinstance(item, Stroke) else sheet.is_open(item))
+        )
+        self.sheet_changed.emit()
+        if self.player != player:
+            self.mode_changed.emit()
+        if len(self.selection) != len(selected):
+            self.selection_changed.emit()
+
+    def _keep_player(self) -> None:
+        players = [player.id for player in self.footage.active_players] if self.footage else []
+        if self.player not in players:
+            self.player = players[0] if players else None
