@@ -1,5 +1,6 @@
 """Where models run, and in what precision."""
 
+import ctypes
 import platform
 import re
 import shutil
@@ -70,13 +71,20 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 
 @cache
+def keep_freed_memory() -> None:
+    """Have glibc reuse the memory of large tensors. Fetching each anew can cost as much as computing it."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max = -1, -4  # From malloc.h.
+        ctypes.CDLL(None).mallopt(mmap_max, 0)
+        ctypes.CDLL(None).mallopt(trim_threshold, 1 << 30)
+
+
+@cache
 def _obstacle(name: str) -> str | None:
     if name == "cpu":
         return None
     if name == "mps" and not torch.backends.mps.is_available():
-        return (
-            "This torch has no support for an Apple GPU here. It needs Apple silicon and macOS 14 or later."
-        )
+        return "torch sees no Apple GPU. It needs Apple silicon and macOS 14 or later."
     if name != "mps" and not torch.backends.cuda.is_built():
         return f"The installed torch ({torch.__version__}) was built without CUDA. {_GET_TORCH}"
     if name != "mps" and not torch.cuda.is_available():

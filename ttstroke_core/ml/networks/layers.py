@@ -1,7 +1,10 @@
 """The networks' building blocks. Attribute names are the keys of the released checkpoints."""
 
 import math
+from collections.abc import Sequence
+from functools import reduce
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -18,7 +21,7 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         # ReLU commutes with the maximum, and has less to do after it.
-        return F.relu(F.max_pool3d(self.conv(x), self.pool))
+        return F.relu(max_pool(self.conv(x), self.pool))
 
 
 class Residual(nn.Module):
@@ -63,8 +66,19 @@ class Attention(nn.Module):
         mask = self.block4(_up(mask, quarter) + self.skip2(quarter))
         mask = self.block5(_up(mask, half) + self.skip1(half))
         mask = self.block6(_up(mask, x))
-        x = self.final((1 + mask) * self.trunk_branches(x))
-        return x
+        trunk = self.trunk_branches(x)
+        return self.final.forward(torch.addcmul(trunk, mask, trunk))
+
+
+def max_pool(x: Tensor, size: Sequence[int]) -> Tensor:
+    """Max-pool with the stride equal to the size, rounding down."""
+    if x.requires_grad:
+        return F.max_pool3d(x, list(size))
+    # Several times faster than torch's pool, which also finds the indices that only training needs.
+    for axis, step in enumerate(size, start=2):
+        whole = x.narrow(axis, 0, x.shape[axis] // step * step)
+        x = reduce(torch.maximum, whole.unflatten(axis, (-1, step)).unbind(axis + 1))
+    return x
 
 
 def _pointwise(channels: int) -> list[nn.Module]:

@@ -9,7 +9,7 @@ from ttstroke_core.errors import TTStrokeError
 
 Triple = tuple[int, int, int]  # Time, height, width: the order of a tensor's axes.
 
-MAX_WINDOW_PIXELS = 1280 * 720 * 96
+MAX_WEIGHTS = 600_000_000  # The head grows with the square of the input; this admits 640x360x96.
 
 
 class Size(NamedTuple):
@@ -58,8 +58,8 @@ class Spec:
     def check(self, size: Size) -> None:
         if any(given < least for given, least in zip(size, self.smallest, strict=True)):
             raise TTStrokeError(f"{size} is too small for {self.name}, which needs at least {self.smallest}.")
-        if math.prod(size) > MAX_WINDOW_PIXELS:
-            raise TTStrokeError(f"{size} is too large: a window holds at most as many pixels as 1280x720x96.")
+        if self.flattened(size) * self.hidden(size) > MAX_WEIGHTS:
+            raise TTStrokeError(f"{size} is too large: {self.name} would have over {MAX_WEIGHTS:,} weights.")
 
     def last_grid(self, size: Size) -> Triple:
         width, height, frames = (given // least for given, least in zip(size, self.smallest, strict=True))

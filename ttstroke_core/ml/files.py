@@ -1,0 +1,81 @@
+"""Model files: ours, which are safetensors with the card in their metadata, and released checkpoints."""
+
+from os import PathLike
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from safetensors import SafetensorError, safe_open
+from torch import Tensor
+
+from ttstroke_core.atomic import write_bytes
+from ttstroke_core.domain.card import ModelCard
+from ttstroke_core.errors import FileError, TTStrokeError
+from ttstroke_core.ml.device import choose_device
+from ttstroke_core.ml.model import Model
+from ttstroke_core.ml.networks.model import NetworkModel
+from ttstroke_core.ml.networks.network import Network
+from ttstroke_core.ml.networks.released import MAX_BYTES, read_checkpoint
+from ttstroke_core.ml.networks.specs import SPECS, Size
+
+_CARD = "ttstroke"
+
+
+def save_model(model: Model, path: str | PathLike[str]) -> None:
+    from ttstroke_core.storage.codec import encode
+
+    tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in model.tensors().items()}
+    write_bytes(Path(path), safetensors.torch.save(tensors, {_CARD: encode(model.card).decode()}))
+
+
+def load_model(path: str | PathLike[str], device: str | None = None) -> Model:
+    """A model from a file of ours or a released `checkpoint.pth`. No code in the file is ever run."""
+    path, where = Path(path), choose_device(device)
+    if not path.is_file():
+        raise FileError(path, "is a folder, not a model file." if path.is_dir() else "there is no such file.")
+    if path.stat().st_size > MAX_BYTES:
+        raise FileError(path, f"is larger than any model ({MAX_BYTES >> 30} GB).")
+    with path.open("rb") as file:
+        ours = file.read(9)[8:] == b"{"
+    card, tensors = _read_ours(path) if ours else read_checkpoint(path)
+    if not all(tensor.float().isfinite().all() for tensor in tensors.values()):
+        raise FileError(path, "has weights that are not numbers. Its training probably diverged.")
+    try:
+        return _rebuilt(card, tensors, where)
+    except TTStrokeError as error:
+        raise FileError(path, str(error)) from error
+    except (KeyError, ValueError, TypeError, RuntimeError) as error:
+        if isinstance(error, torch.OutOfMemoryError):
+            raise FileError(path, "does not fit in the GPU's free memory. Choose another device.") from error
+        raise FileError(path, f"does not hold the weights of a {card.kind} model.") from error
+
+
+def _read_ours(path: Path) -> tuple[ModelCard, dict[str, Tensor]]:
+    from ttstroke_core.storage.codec import decode
+
+    try:
+        with safe_open(path, "pt") as file:
+            text = (file.metadata() or {}).get(_CARD)
+            if text is None:
+                raise FileError(path, "holds weights, but is not a TTStroke model.")
+            card = decode(ModelCard, text, path).data
+            # Copies, so that the file can be replaced or deleted while the model is in use.
+            return card, {name: file.get_tensor(name).clone() for name in file.offset_keys()}
+    except SafetensorError as error:
+        raise FileError(path, f"is damaged or incomplete ({error}).") from error
+
+
+def _rebuilt(card: ModelCard, tensors: dict[str, Tensor], device: torch.device) -> Model:
+    if not 1 <= card.rate <= 10_000:
+        raise TTStrokeError(f"is damaged: {card.rate} is not a frame rate.")
+    if card.kind in SPECS:
+        with torch.device("meta"):  # Nothing is allocated before the shapes are known to match.
+            network = Network(SPECS[card.kind], max(2, 1 + len(card.labels)), Size(*card.size or ()))
+        network.load_state_dict(tensors, assign=True)
+        network.to(dtype=torch.float32, memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
+        return NetworkModel(network, card, device)
+    if card.kind == "quick":
+        from ttstroke_core.ml.quick.model import QuickModel
+
+        return QuickModel.from_tensors(card, tensors, device)
+    raise TTStrokeError(f"is a “{card.kind}” model, which this version of TTStroke cannot run.")
