@@ -16,9 +16,7 @@ def log_path() -> Path:
 def report_fault(error: BaseException) -> str:
     """Log an error that is this program's fault, and return a short message for the person."""
     message = f"Something unexpected went wrong ({type(error).__name__}: {str(error)[:200]})."
-    heading = (
-        f"{now()} TTStroke {version('ttstroke')}, Python {platform.python_version()}, {platform.platform()}"
-    )
+    heading = f"{now()} TTStroke {version('ttstroke')}, {platform.python_version()}, {platform.platform()}"
     try:
         log_path().parent.mkdir(parents=True, exist_ok=True)
         with log_path().open("a", encoding="utf-8", errors="backslashreplace") as log:

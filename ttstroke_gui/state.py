@@ -34,6 +34,7 @@ class State(QObject):
     models_changed = Signal()
     video_opened = Signal()  # another video, or another file for it
     sheet_changed = Signal()  # the open video's strokes, marks, suggestions or players
+    run_changed = Signal()  # its suggestions were replaced
     curves_changed = Signal()
     selection_changed = Signal()
     frame_changed = Signal(int)
@@ -56,6 +57,7 @@ class State(QObject):
         self.selection: tuple[Item, ...] = ()  # kept even if a new run drops a selected suggestion
         self.frame, self.speed = 0, 0.0  # speed is in times real time: 0 paused, below 0 backwards
         self.loop: Span | None = None
+        self.view: Span | None = None  # the frames that the timeline shows
         self.player: str | None = None
         self.in_point: int | None = None
         self.reviewing = self.blind = False
@@ -190,6 +192,8 @@ class State(QObject):
                 self._show(new)
             if new.footage.path != old.footage.path:
                 self.video_opened.emit()
+            if new.run != old.run:
+                self.run_changed.emit()
             if new.run.detector != old.run.detector:
                 self.set_curves(video, load_curves(self.project, video))
         self.project_changed.emit()
@@ -226,6 +230,6 @@ class State(QObject):
             self.selection_changed.emit()
 
     def _keep_player(self) -> None:
-        players = [player.id for player in self.footage.active_players] if self.footage else []
+        players = self.footage.player_ids if self.footage else (None,)
         if self.player not in players:
-            self.player = players[0] if players else None
+            self.player = players[0]

@@ -32,13 +32,13 @@ class Colours:
 
 THEMES = {
     "dark": Colours(
-        window="#14171c", panel="#1b1f26", raised="#272d37", border="#333b48", text="#e6e9ef", muted="#98a2b3",
-        accent="#5aa9ff", on_accent="#0b1420", selected="#27405f",
+        window="#14171c", panel="#1b1f26", raised="#272d37", border="#333b48",
+        text="#e6e9ef", muted="#98a2b3", accent="#5aa9ff", on_accent="#0b1420", selected="#27405f",
         good="#3ecf9a", warning="#f2b94b", danger="#ff7a6b", playhead="#ff6b57",
     ),
     "light": Colours(
-        window="#eef0f4", panel="#ffffff", raised="#e5e9f0", border="#ccd3de", text="#1b2230", muted="#5a6578",
-        accent="#1667d1", on_accent="#ffffff", selected="#d3e4fb",
+        window="#eef0f4", panel="#ffffff", raised="#e5e9f0", border="#ccd3de",
+        text="#1b2230", muted="#5a6578", accent="#1667d1", on_accent="#ffffff", selected="#d3e4fb",
         good="#0b7f5b", warning="#9a6400", danger="#c2362a", playhead="#d9381e",
     ),
 }  # fmt: skip

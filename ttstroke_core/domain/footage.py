@@ -63,5 +63,10 @@ class Footage:
     def active_players(self) -> tuple[Player, ...]:
         return tuple(player for player in self.players if not player.ignored)
 
+    @property
+    def player_ids(self) -> tuple[str | None, ...]:
+        """Everyone who is to be labelled: the active players, or None for whoever is in view."""
+        return tuple(player.id for player in self.active_players) or (None,)
+
     def player(self, player_id: str | None) -> Player | None:
         return next((player for player in self.players if player.id == player_id), None)

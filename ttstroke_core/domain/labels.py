@@ -26,6 +26,11 @@ class Label:
     former_names: tuple[str, ...] = ()
     former_ids: tuple[str, ...] = ()  # of labels merged into this one
 
+    @property
+    def family(self) -> str:
+        """Shared by labels of one type and hand side; a label without facets stands alone."""
+        return f"{self.facets.get('type', '')} {self.facets.get('hand', '')}".strip() or self.id
+
 
 @dataclass(frozen=True)
 class LabelSet:

@@ -34,7 +34,7 @@ class Sheet:
         sheet = Sheet(self.footage, annotations, self.run)
         sheet._offered = self._offered
         if annotations.marks == self.annotations.marks:
-            sheet._dismissals = self._dismissals
+            sheet._decisions = self._decisions
         near = {id(item): item for span in touched for item in self._offered.overlapping(span)}
         if all(sheet.is_open(item) == (item in self.suggestions) for item in near.values()):
             sheet.suggestions = self.suggestions
@@ -48,11 +48,16 @@ class Sheet:
         if player and player.ignored:
             return False
         strokes = [s for s in self.strokes.overlapping(span) if same_player(s.player, suggestion.player)]
-        marks = [m for m in self._dismissals.overlapping(span) if same_player(m.player, suggestion.player)]
+        marks = self._marks_on(suggestion, MarkKind.REJECTED, MarkKind.UNSURE)
         if any(s.suggested == span for s in strokes) or any(m.span.iou(span) >= NEAR_COPY for m in marks):
             return False
         settled = [s.span for s in strokes] + [m.span for m in marks if m.kind is MarkKind.UNSURE]
         return sum(map(span.overlap, settled)) < NEAR_COPY * len(span)
+
+    def is_settled(self, stroke: Stroke) -> bool:
+        """Whether a person has already answered a dispute over this stroke."""
+        marks = self._marks_on(stroke, MarkKind.SETTLED, MarkKind.UNSURE)
+        return any(mark.span.iou(stroke.span) >= NEAR_COPY for mark in marks)
 
     def opinion(self, stroke: Stroke) -> Suggestion | None:
         """What the classifier made of this stroke, or of nearly the same span."""
@@ -63,9 +68,8 @@ class Sheet:
 
     def reviewed(self, player: str | None = None) -> list[Span]:
         """Where all of this player's strokes are marked; with None, where everyone's are."""
-        everyone = [player.id for player in self.footage.active_players] or [None]
         spans = [self.footage.span]
-        for each in [player] if player else everyone:
+        for each in [player] if player else self.footage.player_ids:
             spans = intersect(spans, self.annotations.marked(MarkKind.REVIEWED, each))
         return spans
 
@@ -89,6 +93,10 @@ class Sheet:
             known += self.annotations.marked(MarkKind.REJECTED, player)
         return subtract(known, self.occupied(player))
 
+    def _marks_on(self, item: Stroke | Suggestion, *kinds: MarkKind) -> list[Mark]:
+        marks = self._decisions.overlapping(item.span)
+        return [mark for mark in marks if mark.kind in kinds and same_player(mark.player, item.player)]
+
     @cached_property
     def _offered(self) -> Track[Suggestion]:
         return Track(self.run.suggestions)
@@ -98,5 +106,5 @@ class Sheet:
         return Track(item for item in (*self.run.opinions, *self.run.suggestions) if item.labels)
 
     @cached_property
-    def _dismissals(self) -> Track[Mark]:
+    def _decisions(self) -> Track[Mark]:
         return Track(mark for mark in self.annotations.marks if mark.kind is not MarkKind.REVIEWED)

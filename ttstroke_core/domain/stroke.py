@@ -53,6 +53,7 @@ class MarkKind(StrEnum):
     REVIEWED = "reviewed"
     REJECTED = "rejected"
     UNSURE = "unsure"
+    SETTLED = "settled"  # a dispute here has been looked at
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """The one way in which annotations change: some things go and others come."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -24,6 +24,12 @@ class Edit:
 
     def __add__(self, other: "Edit") -> "Edit":
         return Edit(self.removed + other.removed, self.added + other.added)
+
+    @staticmethod
+    def of(edits: Iterable["Edit"]) -> "Edit":
+        """Many edits as one."""
+        edits = list(edits)
+        return Edit(tuple(i for e in edits for i in e.removed), tuple(i for e in edits for i in e.added))
 
     @property
     def inverse(self) -> "Edit":

@@ -46,17 +46,25 @@ def split(item: Item, frame: int, author: str) -> Edit:
 
 def merge(items: Sequence[Item], author: str) -> Edit:
     """One stroke across them all, like the longest that has a label."""
-    span = Span(min(item.span.begin for item in items), max(item.span.end for item in items))
     longest = max(items, key=lambda item: (item.label is not None, len(item.span)))
-    return Edit(_strokes(items), correct(longest, author, span=span).added)
+    return Edit(_strokes(items), correct(longest, author, span=extent(items)).added)
 
 
-def mark(annotations: Annotations, span: Span, kind: MarkKind, player: str | None) -> Edit:
-    """Add a range, joined with those of its kind that it touches."""
-    same = (m for m in annotations.marks if m.kind is kind and m.player == player)
-    touching = tuple(m for m in same if m.span.begin <= span.end and span.begin <= m.span.end)
-    joined = union([span, *(m.span for m in touching)])
-    return Edit(touching, tuple(Mark(piece, kind, player) for piece in joined))
+def extent(items: Sequence[Item]) -> Span:
+    return Span(min(item.span.begin for item in items), max(item.span.end for item in items))
+
+
+def mark(annotations: Annotations, spans: Iterable[Span], kind: MarkKind, player: str | None) -> Edit:
+    """Add ranges, joined with those of their kind that they touch."""
+    old = {m.span: m for m in annotations.marks if m.kind is kind and m.player == player}
+    new = dict.fromkeys(union([*spans, *old]))
+    gone = tuple(m for span, m in old.items() if span not in new)
+    return Edit(gone, tuple(Mark(span, kind, player) for span in new if span not in old))
+
+
+def judge(items: Iterable[Item], kind: MarkKind) -> Edit:
+    """Mark each item's own span, as settled or as "can't tell"."""
+    return Edit(added=tuple(Mark(item.span, kind, item.player) for item in items))
 
 
 def unmark(annotations: Annotations, span: Span, kind: MarkKind, player: str | None) -> Edit:

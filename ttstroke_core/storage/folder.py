@@ -81,8 +81,8 @@ class Folder:
         return self._sync([file for file in list(self._files.values()) if file.stale]) or found
 
     def values(self) -> dict[str, Any]:
-        """Everything in memory that differs from the disk, by file name."""
-        return {name: file.value for name, file in list(self._files.items()) if file.unsaved}
+        """Everything that has been read or changed, by file name."""
+        return {name: file.value for name, file in list(self._files.items()) if not file.blank}
 
     def _listing(self, folder: str) -> set[str]:
         if folder not in self._listings:

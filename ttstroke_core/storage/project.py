@@ -77,6 +77,10 @@ class Project:
     def update_video(self, video: str, change: Callable[[Footage], Footage]) -> None:
         self._video_file(video).update(change)
 
+    def move_video(self, video: str, path: Path) -> None:
+        """Record where a video's file now lies."""
+        self.update_video(video, lambda footage: self.placed(footage, path))
+
     def add_video(self, footage: Footage) -> Footage:
         """Add a probed video, outside any undo history."""
         footage = self.adopted(footage)

@@ -42,6 +42,10 @@ class Stored(Generic[T]):
         return self._written < len(self._updates)
 
     @property
+    def blank(self) -> bool:
+        return self.value is self._blank
+
+    @property
     def stale(self) -> bool:
         """Whether the file looks different from when it was last read."""
         return _stamp(self.path) not in (None, self._stamp)

@@ -1,0 +1,126 @@
+"""The review queue: everything in a project that waits for a person's decision."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ttstroke_core.domain.labels import LabelSet
+from ttstroke_core.domain.sheet import NEAR_COPY, Sheet
+from ttstroke_core.domain.span import Span, subtract
+from ttstroke_core.domain.stroke import Stroke, Suggestion, same_player
+from ttstroke_core.editing.operations import Item
+from ttstroke_core.storage.project import Project
+
+DISPUTE_MARGIN = 0.3  # how much likelier than the person's label the model must find another
+SHORTEST_GAP_SECONDS = 0.25
+
+
+class Reason(StrEnum):
+    SUGGESTION = "Suggestion"
+    MISS = "Likely miss"
+    DISPUTE = "Model disputes"
+    DISAGREEMENT = "Disagreement"
+    GAP = "Not yet watched"
+
+
+class Order(StrEnum):
+    TIME = "In time order"
+    DOUBT = "Most doubtful first"
+
+
+@dataclass(frozen=True)
+class Case:
+    """A gap has no item. Another annotator's stroke that the lead lacks comes as a suggestion."""
+
+    video: str
+    reason: Reason
+    span: Span
+    player: str | None
+    item: Item | None = None
+    doubt: float = 0.0
+    remark: str = ""
+
+    def is_pending(self, sheet: Sheet) -> bool:
+        """Whether it still needs a decision, now that the sheet may have been edited."""
+        if self.item is None:
+            return any(gap.overlap(self.span) for gap in gaps(sheet, self.player))
+        if isinstance(self.item, Suggestion):
+            return sheet.is_open(self.item)
+        return self.item in sheet.strokes and not sheet.is_settled(self.item)
+
+
+def review_queue(project: Project, order: Order) -> list[Case]:
+    """Decisions first, then the stretches that nobody has watched."""
+    decisions: list[Case] = []
+    unwatched: list[Case] = []
+    for footage in project.videos:
+        sheet = project.sheet(footage.id)
+        cases = [*_suggestions(sheet), *_disputes(sheet, project.labels), *_disagreements(sheet, project)]
+        decisions += sorted((case for case in cases if case.is_pending(sheet)), key=lambda case: case.span)
+        unwatched += _gaps(sheet)
+    if order is Order.DOUBT:
+        decisions.sort(key=lambda case: -case.doubt)
+    return decisions + unwatched
+
+
+def own_queue(sheet: Sheet) -> list[Case]:
+    """For someone labelling one video independently: nothing from other people."""
+    return [*(case for case in _suggestions(sheet) if case.is_pending(sheet)), *_gaps(sheet)]
+
+
+def gaps(sheet: Sheet, player: str | None) -> list[Span]:
+    """Unreviewed stretches that are long enough to hide a stroke."""
+    shortest = min(SHORTEST_GAP_SECONDS * sheet.footage.capture_rate, sheet.footage.frames)
+    return [gap for gap in subtract([sheet.footage.span], sheet.reviewed(player)) if len(gap) >= shortest]
+
+
+def _gaps(sheet: Sheet) -> Iterator[Case]:
+    for player in sheet.footage.player_ids:
+        yield from (Case(sheet.footage.id, Reason.GAP, gap, player) for gap in gaps(sheet, player))
+
+
+def _case(sheet: Sheet, reason: Reason, item: Item, doubt: float, remark: str = "") -> Case:
+    return Case(sheet.footage.id, reason, item.span, item.player, item, doubt, remark)
+
+
+def _suggestions(sheet: Sheet) -> Iterator[Case]:
+    for reason, items in ((Reason.SUGGESTION, sheet.run.suggestions), (Reason.MISS, sheet.run.faint)):
+        for item in items:
+            label_score = item.labels[0][1] if item.labels else 1.0
+            yield _case(sheet, reason, item, 1 - abs(2 * item.score - 1) * label_score)
+
+
+def _disputes(sheet: Sheet, labels: LabelSet) -> Iterator[Case]:
+    for stroke in sheet.strokes:
+        if stroke.label and (opinion := sheet.opinion(stroke)):
+            theirs, score = opinion.labels[0]
+            own = sum(p for label, p in opinion.labels if labels.get(label) == labels.get(stroke.label))
+            if score - own >= DISPUTE_MARGIN:
+                remark = f"The model says {labels.name_of(theirs)} ({score:.0%})."
+                yield _case(sheet, Reason.DISPUTE, stroke, score - own, remark)
+
+
+def _disagreements(sheet: Sheet, project: Project) -> Iterator[Case]:
+    """Where the lead and another annotator differ, on frames that the one without a stroke has reviewed."""
+    for name in project.annotators(sheet.footage.id)[1:]:
+        other = project.sheet(sheet.footage.id, name)
+        for stroke, twin in _twins(sheet, other):
+            if twin is None:
+                yield _case(sheet, Reason.DISAGREEMENT, stroke, 1.0, f"{name} has no stroke here.")
+            elif twin.label != stroke.label:
+                remark = f"{name} says {project.labels.name_of(twin.label) or 'no label'}."
+                yield _case(sheet, Reason.DISAGREEMENT, stroke, 1.0, remark)
+        for stroke, twin in _twins(other, sheet):
+            if twin is None:
+                labels = ((stroke.label, 1.0),) if stroke.label else ()
+                offer = Suggestion(stroke.span, 1.0, labels, stroke.player)
+                yield _case(sheet, Reason.DISAGREEMENT, offer, 1.0, f"Only {name} has a stroke here.")
+
+
+def _twins(sheet: Sheet, other: Sheet) -> Iterator[tuple[Stroke, Stroke | None]]:
+    reviewed = {player: other.reviewed(player) for player in {stroke.player for stroke in sheet.strokes}}
+    for stroke in sheet.strokes:
+        near = (s for s in other.strokes.overlapping(stroke.span) if same_player(s.player, stroke.player))
+        twin = next((s for s in near if s.span.iou(stroke.span) >= NEAR_COPY), None)
+        if twin or any(stroke.span.middle in span for span in reviewed[stroke.player]):
+            yield stroke, twin

@@ -1,0 +1,1 @@
+"""What the keys do while annotating: drawing, deciding, watching and undoing."""

@@ -1,0 +1,146 @@
+"""Accepting, rejecting and labelling: one key a stroke."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from ttstroke_core.domain.labels import Label
+from ttstroke_core.domain.span import Span
+from ttstroke_core.domain.stroke import MarkKind, Stroke, Suggestion
+from ttstroke_core.editing import operations
+from ttstroke_core.editing.edit import Edit
+from ttstroke_core.editing.label_keys import DIGITS, likeliest
+from ttstroke_core.editing.operations import Item
+from ttstroke_gui.actions import Action, Menu, Page
+from ttstroke_gui.annotate.drawing import loop_around, take_in_mark
+from ttstroke_gui.annotate.review import Review
+from ttstroke_gui.annotate.target import targets
+from ttstroke_gui.dialogs.accept_above import AcceptAbove
+from ttstroke_gui.dialogs.label_picker import pick_label
+from ttstroke_gui.state import State
+
+
+class Deciding(QObject):
+    choices_changed = Signal()
+
+    def __init__(self, state: State, review: Review) -> None:
+        super().__init__(state)
+        self.choices: list[tuple[Label, float | None]] = []  # what the digits stand for
+        self._state, self._review = state, review
+        self._numbered: Item | None = None
+        state.selection_changed.connect(self._follow_selection)
+        state.labels_changed.connect(self._renumber)
+
+    def commands(self) -> list[Action]:
+        review: Callable[..., Action] = partial(Action, menu=Menu.REVIEW, page=Page.ANNOTATE)
+        digits = (
+            Action(
+                f"label-{n}",
+                f"Take label {n}",
+                partial(self.take, n - 1),
+                None,
+                (str(n),),
+                page=Page.ANNOTATE,
+            )
+            for n in range(1, DIGITS + 1)
+        )
+        return [
+            review("accept", "Accept and go to the next", self.accept, keys=("Return", "Enter")),
+            review("discard", "Reject or delete", self.discard, keys=("Del", "Backspace")),
+            review("label", "Choose a label…", self.search, keys=("/",)),
+            review("unsure", "Mark as “can't tell”", self.cannot_tell, keys=("U",)),
+            review(
+                "accept-above", "Accept everything above a score…", self.accept_above, keys=("Ctrl+Return",)
+            ),
+            *digits,
+        ]
+
+    def accept(self) -> None:
+        state = self._state
+        if not state.selection:
+            self._move_on(Span(state.frame, state.frame))
+        elif items := targets(state):
+            suggestions = [item for item in items if isinstance(item, Suggestion)]
+            self._decide("Accept", operations.accept(suggestions, state.me), items, move_on=True)
+
+    def discard(self) -> None:
+        if items := targets(self._state):
+            rejecting = isinstance(items[-1], Suggestion)
+            title = "Reject" if rejecting else "Delete a stroke"
+            self._decide(title, operations.discard(items), items, move_on=rejecting or self._is_case(items))
+
+    def cannot_tell(self) -> None:
+        state = self._state
+        if state.sheet and (span := take_in_mark(state)):
+            edit = operations.mark(state.sheet.annotations, [span], MarkKind.UNSURE, state.player)
+            state.edit("Mark as “can't tell”", edit)
+        elif items := targets(state):
+            edit = operations.judge(items, MarkKind.UNSURE)
+            self._decide("Mark as “can't tell”", edit, items, move_on=True)
+
+    def take(self, number: int) -> None:
+        shown = bool(self._state.selection)
+        if not (items := targets(self._state)):
+            return
+        if not shown:
+            self._state.say("Its likeliest labels are now numbered. Press the digit again to take one.")
+        elif number < len(self.choices):
+            self._relabel(items, self.choices[number][0].id)
+
+    def search(self) -> None:
+        if items := targets(self._state):
+            pick_label(self._state, partial(self._relabel, items))
+
+    def accept_above(self) -> None:
+        if self._state.sheet:
+            AcceptAbove(self._state).open()
+
+    def _relabel(self, items: Sequence[Item], label: str | None) -> None:
+        edit = Edit.of(operations.correct(item, self._state.me, label=label) for item in items)
+        self._decide("Label a stroke", edit, items, move_on=self._is_case(items))
+
+    def _is_case(self, items: Sequence[Item]) -> bool:
+        case = self._review.case
+        return bool(case and case.item and case.span.overlap(items[-1].span))
+
+    def _decide(self, title: str, edit: Edit, items: Sequence[Item], move_on: bool) -> None:
+        case = self._review.case
+        if case and isinstance(case.item, Stroke) and self._is_case(items):
+            edit += operations.judge(items, MarkKind.SETTLED)
+        self._state.edit(title, edit + self._review.watching.take())
+        if move_on:
+            self._move_on(items[-1].span)
+
+    def _move_on(self, after: Span) -> None:
+        state = self._state
+        if state.reviewing:
+            self._review.advance()
+        elif state.sheet:
+            waiting = state.sheet.suggestions.items
+            start = bisect_left(state.sheet.suggestions.begins, after.begin)
+            if item := next(
+                iter(state.sheet.suggestions.at(after.begin) or waiting[start:] or waiting), None
+            ):
+                state.reveal(state.sheet.footage.id, item)
+                state.set_loop(state.loop and loop_around(state, item.span))
+            else:
+                state.say("No suggestions are left in this video.")
+
+    def _follow_selection(self) -> None:
+        """The numbers stay as they are for as long as the person works on one stroke."""
+        old, new, sheet = self._numbered, self._state.current, self._state.sheet
+        self._numbered = new
+        corrected = (
+            old and isinstance(new, Stroke) and old.player == new.player and old.span.overlap(new.span)
+        )
+        if not (corrected and old and sheet and old not in sheet.strokes):
+            self._renumber()
+
+    def _renumber(self) -> None:
+        state = self._state
+        self.choices = (
+            likeliest(state.current, state.sheet, state.labels) if state.current and state.sheet else []
+        )
+        self.choices_changed.emit()

@@ -1,0 +1,158 @@
+"""Going through the review queue, one case at a time."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from ttstroke_core.domain.span import Span
+from ttstroke_core.editing.queue import Case, Order, gaps, own_queue, review_queue
+from ttstroke_gui.actions import Action, Menu, Page
+from ttstroke_gui.annotate.drawing import loop_around
+from ttstroke_gui.annotate.watching import Watching
+from ttstroke_gui.settings import settings, text_setting
+from ttstroke_gui.state import State
+
+
+class Review(QObject):
+    """The queue is drawn up on a thread and then stands still; decided cases are skipped as they come."""
+
+    changed = Signal()
+    _drawn_up = Signal(object, bool)
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self.cases: list[Case] = []
+        self.case: Case | None = None
+        self.at = -1
+        self.order = Order.DOUBT if text_setting("review/order") == Order.DOUBT.name else Order.TIME
+        self.watching = Watching(state)
+        self._state = state
+        self._thread = ThreadPoolExecutor(1, "queue")
+        self._drawn_up.connect(self._begin)
+        state.played.connect(self._stop_after_gap)
+        state.selection_changed.connect(self._follow_selection)
+        state.model_jobs.changed.connect(self._follow_run)
+        state.run_changed.connect(self._follow_run)
+
+    def commands(self) -> list[Action]:
+        state, skip = self._state, "Skip to the next in the queue"
+        return [
+            Action("review", "Review", self.toggle, Menu.REVIEW, ("V",), "list-checks", checked=self._is_on),
+            Action(
+                "skip",
+                skip,
+                lambda: state.reviewing and self.advance(),
+                Menu.REVIEW,
+                ("N",),
+                page=Page.ANNOTATE,
+            ),
+        ]
+
+    def toggle(self) -> None:
+        state = self._state
+        if state.reviewing:
+            state.play(0)
+            state.set_loop(None)
+            self.watching.store()
+            self.cases, self.case, self.at = [], None, -1
+            state.set_mode(reviewing=False)
+            self.changed.emit()
+        elif state.sheet:
+            state.show_page(Page.ANNOTATE)
+            state.set_mode(reviewing=True)
+            self._draw_up(move=True)
+
+    def set_order(self, order: Order) -> None:
+        self.order = order
+        settings().setValue("review/order", order.name)
+        if self._state.reviewing:
+            self._draw_up(move=True)
+
+    def advance(self) -> None:
+        """Go to the next case that still needs a decision, round to the start if need be."""
+        state, count = self._state, len(self.cases)
+        sheets = {state.sheet.footage.id: state.sheet} if state.sheet else {}
+        for at in ((self.at + step) % count for step in range(1, count + 1)):
+            case = self.cases[at]
+            if case.video not in sheets:
+                sheets[case.video] = state.project.sheet(case.video)
+            if not sheets[case.video].footage.removed and case.is_pending(sheets[case.video]):
+                self.show(at)
+                return
+        self.toggle()
+        state.say("Nothing is left to review. Retrain to learn from your corrections.")
+
+    def show(self, at: int) -> None:
+        state, case = self._state, self.cases[at]
+        speed = state.speed if state.speed > 0 else 1
+        state.play(0)
+        self.watching.forget()
+        self.at, self.case = at, case
+        state.reveal(case.video, case.item or case.span)
+        assert state.sheet
+        if case.player:
+            state.set_mode(player=case.player)
+        if case.item:
+            state.set_loop(loop := loop_around(state, case.span))
+            state.seek(loop.begin)
+        else:
+            state.set_loop(None)
+            state.seek(
+                next((g for g in gaps(state.sheet, case.player) if g.overlap(case.span)), case.span).begin
+            )
+        state.play(speed)
+        self.changed.emit()
+
+    def shut_down(self) -> None:
+        self._thread.shutdown(cancel_futures=True)
+
+    def _is_on(self) -> bool:
+        return self._state.reviewing
+
+    def _draw_up(self, move: bool) -> None:
+        state = self._state
+        if state.sheet:
+            # Working blind, or on a second set, the lead's queue would give the answers away.
+            apart = state.blind or state.annotator != state.project.lead(state.sheet.footage.id, state.me)
+            work = (
+                partial(own_queue, state.sheet) if apart else partial(review_queue, state.project, self.order)
+            )
+            future = self._thread.submit(work)
+            future.add_done_callback(lambda done: self._drawn_up.emit(done, move))
+
+    def _begin(self, future: Future[list[Case]], move: bool) -> None:
+        state = self._state
+        if future.cancelled() or not state.reviewing or not state.footage:
+            return
+        self.cases = future.result()
+        video = state.footage.id
+        ahead = (
+            n for n, case in enumerate(self.cases) if case.video == video and case.span.end > state.frame
+        )
+        first = next(ahead, 0) if self.order is Order.TIME else 0
+        # Gaps come last, so do not begin with one while decisions wait.
+        self.at = (first if self.cases and self.cases[first].item else 0) - 1
+        if move:
+            self.advance()
+        self.changed.emit()
+
+    def _follow_run(self) -> None:
+        """New suggestions join the queue behind the current case, which stays as it is."""
+        if self._state.reviewing:
+            self._draw_up(move=False)
+
+    def _follow_selection(self) -> None:
+        """After Undo or a click, carry on from the case that is now selected."""
+        current = self._state.current
+        if self._state.reviewing and current and not (self.case and self.case.span.overlap(current.span)):
+            at = next((n for n, case in enumerate(self.cases) if case.item == current), None)
+            self.at, self.case = (self.at, None) if at is None else (at, self.cases[at])
+            self._state.set_loop(self._state.loop and loop_around(self._state, current.span))
+            self.changed.emit()
+
+    def _stop_after_gap(self, played: Span) -> None:
+        state, case = self._state, self.case
+        if case and not case.item and state.speed > 0 and case.span.end - 1 in played:
+            state.play(0)
+            state.say("That stretch has been watched. Draw any stroke that you saw, then press Enter.")

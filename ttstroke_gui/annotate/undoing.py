@@ -1,0 +1,74 @@
+"""Undo and redo, always in plain sight."""
+
+from collections.abc import Callable
+
+from ttstroke_core.domain.stroke import Stroke, Suggestion
+from ttstroke_core.editing.change import Change, EditAnnotations
+from ttstroke_core.wording import count
+from ttstroke_gui.actions import Action, Menu, Page
+from ttstroke_gui.state import State
+
+
+class Undoing:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._announced: Change | None = None
+
+    def commands(self) -> list[Action]:
+        return [
+            Action("undo", "Undo", self.undo, Menu.EDIT, ("Ctrl+Z",), "arrow-counter-clockwise"),
+            Action("redo", "Redo", self.redo, Menu.EDIT, ("Ctrl+Shift+Z", "Ctrl+Y"), "arrow-clockwise"),
+        ]
+
+    def undo(self) -> None:
+        self._step("Undo", self._state.history.done, self._state.history.undo)
+
+    def redo(self) -> None:
+        self._step("Redo", self._state.history.undone, self._state.history.redo)
+
+    def _step(self, verb: str, stack: list[Change], take: Callable[[], Change]) -> None:
+        state = self._state
+        state.play(0)
+        if not stack:
+            state.say(f"Nothing to {verb.lower()}.")
+            return
+        edits = [step for step in stack[-1].steps if isinstance(step, EditAnnotations) and not step.imported]
+        sets = {(step.video, step.annotator) for step in edits}
+        if len(sets) == 1 and not self._in_sight(edits):
+            state.open_video(*sets.pop(), blind=state.blind)
+            state.reveal(edits[0].video, edits[0].edit.touched[0])
+            state.say(f"“{stack[-1].title}” was done in this video. {verb} again to go on.")
+        elif not self._in_sight(edits) and self._announced is not stack[-1]:
+            self._announced = stack[-1]
+            state.warn(f"“{stack[-1].title}” changed {count(len(sets), 'video')}. {verb} again to go on.")
+        else:
+            self._announced = None
+            change = take()
+            state.applied(change)
+            state.say(f"{verb}: {change.title}")
+            if len(sets) == 1 and state.page is Page.ANNOTATE:
+                self._show(change)
+
+    def _in_sight(self, edits: list[EditAnnotations]) -> bool:
+        state = self._state
+        if state.page is Page.GALLERY:  # It shows every video's labels, and nothing else about them.
+            return all({i.span for i in e.edit.removed} == {i.span for i in e.edit.added} for e in edits)
+        shown = state.footage and state.page is Page.ANNOTATE and (state.footage.id, state.annotator)
+        return all((step.video, step.annotator) == shown for step in edits)
+
+    def _show(self, change: Change) -> None:
+        """Select what has come back, and go to it if it is out of view."""
+        state = self._state
+        edit = next(
+            step.edit for step in change.steps if isinstance(step, EditAnnotations) and not step.imported
+        )
+        assert state.sheet
+        spans = [(isinstance(item, Stroke) and item.suggested) or item.span for item in edit.removed]
+        reopened = [
+            item for span in spans for item in state.sheet.suggestions.at(span.begin) if item.span == span
+        ]
+        back: tuple[Stroke | Suggestion, ...] = edit.strokes or tuple(reopened)
+        state.select(back[:1])
+        span = back[0].span if back else edit.touched[0]
+        if state.reviewing or (state.view and not state.view.overlap(span)):
+            state.seek(span.begin)

@@ -1,0 +1,58 @@
+"""Frames that are watched while reviewing become reviewed."""
+
+from PySide6.QtCore import QObject, QTimer
+
+from ttstroke_core.domain.span import Span, union
+from ttstroke_core.domain.stroke import MarkKind
+from ttstroke_core.editing import operations
+from ttstroke_core.editing.edit import Edit
+from ttstroke_gui.state import State
+
+FASTEST = 2.0
+
+
+class Watching(QObject):
+    """A stretch of playback is one undoable step. What a loop shows is kept for the decision that ends it,
+    so that Undo after Enter takes back that decision and not the next loop's first frames."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._state = state
+        self._seen: list[Span] = []
+        self._player: str | None = None
+        self._continuing = False
+        self._timer = QTimer(self, singleShot=True, interval=300)
+        self._timer.timeout.connect(self.store)
+        state.played.connect(self._played)
+        state.playback_changed.connect(self._playback_changed)
+        state.video_opened.connect(self.forget)
+
+    def take(self) -> Edit:
+        """An edit that marks what has been seen and not yet stored."""
+        seen, self._seen = self._seen, []
+        if not self._state.sheet:
+            return Edit()
+        return operations.mark(self._state.sheet.annotations, seen, MarkKind.REVIEWED, self._player)
+
+    def forget(self) -> None:
+        self._seen = []
+
+    def store(self) -> None:
+        if self._state.loop is None and (edit := self.take()):
+            self._state.edit("Mark as watched", edit, joined=self._continuing)
+            self._continuing = True
+
+    def _played(self, span: Span) -> None:
+        state = self._state
+        if state.reviewing and 0 < abs(state.speed) <= FASTEST:
+            if state.player != self._player:
+                self.store()
+                self._seen, self._player = [], state.player
+            self._seen = union([*self._seen, span])
+            if not self._timer.isActive():
+                self._timer.start()
+
+    def _playback_changed(self) -> None:
+        if not self._state.speed:
+            self.store()
+            self._continuing = False

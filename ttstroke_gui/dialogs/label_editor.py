@@ -1,0 +1,139 @@
+"""The label set: names, facets, colours and keys. Each change is at once saved and undoable."""
+
+import itertools
+from dataclasses import replace
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QCheckBox,
+    QColorDialog,
+    QDialog,
+    QHeaderView,
+    QTableWidget,
+    QTableWidgetItem,
+)
+
+from ttstroke_core.domain.labels import Label, LabelSet
+from ttstroke_core.editing import bulk
+from ttstroke_core.editing.change import Change, EditLabels
+from ttstroke_core.editing.label_keys import check_keys, codes
+from ttstroke_core.errors import TTStrokeError
+from ttstroke_core.wording import count
+from ttstroke_gui.dialogs.label_picker import pick_label
+from ttstroke_gui.state import State
+from ttstroke_gui.theme import theme
+from ttstroke_gui.widgets import button, column, row, text
+
+FACETS = "type", "hand", "technique"
+NAME, KEYS = 0, 1
+
+
+class LabelEditor(QDialog):
+    def __init__(self, state: State) -> None:
+        super().__init__(state.window, windowTitle="Labels")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._state = state
+        self.table = QTableWidget(0, 2 + len(FACETS), showGrid=False, tabKeyNavigation=False)
+        self.table.setHorizontalHeaderLabels(["Name", "Keys after /", "Type", "Hand side", "Technique"])
+        self.table.horizontalHeader().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
+        self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.table.verticalHeader().hide()
+        self.table.verticalHeader().setDefaultSectionSize(23)
+        self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.mirror = QCheckBox("A mirrored stroke keeps its label, so training may flip the picture")
+        self.problem = text("", "danger", wrap=True)
+        buttons = {
+            "Add": self.add,
+            "Colour…": self.recolour,
+            "Merge into…": self.merge,
+            "Remove": self.remove,
+        }
+        pushes = [button(*pair) for pair in (*buttons.items(), ("Close", self.accept))]
+        for push in pushes:
+            push.setAutoDefault(False)
+        hint = text(
+            "Double-click a cell to change it. A renamed label keeps its strokes and models.", "muted"
+        )
+        self.setLayout(
+            column(
+                hint, self.table, self.mirror, self.problem, row(*pushes[:-1], None, pushes[-1]), margin=14
+            )
+        )
+        self.resize(720, 640)
+        self._fill()
+        self.table.itemChanged.connect(self._edited)
+        self.mirror.clicked.connect(
+            lambda on: self._change("Change mirroring", replace(state.labels, mirror_safe=on))
+        )
+        state.labels_changed.connect(self._fill)
+
+    @property
+    def label(self) -> Label | None:
+        return self._labels.labels[self.table.currentRow()] if self.table.currentRow() >= 0 else None
+
+    def add(self) -> None:
+        labels = self._state.labels
+        names = (f"Label {number}" for number in itertools.count(len(labels) + 1))
+        self._change("Add a label", labels.including([next(name for name in names if not labels.find(name))]))
+        self.table.setCurrentCell(len(labels), NAME)
+        self.table.edit(self.table.currentIndex())
+
+    def recolour(self) -> None:
+        if label := self.label:
+            colour = QColorDialog.getColor(theme.label_colour(self._labels, label.id), self)
+            if colour.isValid():
+                self._change("Recolour a label", self._labels.updated(replace(label, colour=colour.name())))
+
+    def merge(self) -> None:
+        if source := self.label:
+            pick_label(self._state, lambda target: self.merge_into(source, target))
+
+    def merge_into(self, source: Label, target_id: str | None) -> None:
+        if (target := self._state.labels.get(target_id)) and target != source:
+            self._state.do(bulk.merge_labels(self._state.project, source, target))
+
+    def remove(self) -> None:
+        if label := self.label:
+            if uses := bulk.uses(self._state.project, label):
+                self.problem.setText(f"{label.name} is on {count(uses, 'stroke')}. Merge it into another.")
+            else:
+                self._change("Remove a label", self._labels.without(label.id))
+
+    def _fill(self) -> None:
+        self._labels = labels = self._state.labels
+        keys = codes(labels)
+        self.table.blockSignals(True)
+        self.table.setRowCount(len(labels))
+        for line, label in enumerate(labels):
+            cells = label.name, keys.get(label.id, ""), *(label.facets.get(facet, "") for facet in FACETS)
+            for place, words in enumerate(cells):
+                if (item := self.table.item(line, place)) is None:
+                    self.table.setItem(line, place, item := QTableWidgetItem())
+                item.setText(words)
+                if place == NAME:
+                    item.setIcon(theme.swatch(labels, label.id))
+        self.table.blockSignals(False)
+        self.mirror.setChecked(labels.mirror_safe)
+
+    def _edited(self, item: QTableWidgetItem) -> None:
+        labels, label, words = self._labels, self._labels.labels[item.row()], item.text().strip()
+        try:
+            if item.column() == NAME:
+                self._change("Rename a label", labels.renamed(label, words))
+            elif item.column() == KEYS:
+                check_keys(labels, label, words.casefold())
+                self._change(
+                    "Change a label's keys", labels.updated(replace(label, keys=words.casefold() or None))
+                )
+            else:
+                facets = {k: v for k, v in (label.facets | {FACETS[item.column() - 2]: words}).items() if v}
+                self._change("Change a label's facet", labels.updated(replace(label, facets=facets)))
+        except TTStrokeError as error:
+            self.problem.setText(str(error))
+        self._fill()
+
+    def _change(self, title: str, labels: LabelSet) -> None:
+        self.problem.clear()
+        if labels != self._state.labels:
+            self._state.do(Change(title, (EditLabels(self._state.labels, labels),)))

@@ -1,0 +1,63 @@
+"""The label search that "/" opens."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtGui import QKeyEvent
+
+from ttstroke_core.editing.change import Change, EditLabels
+from ttstroke_core.editing.label_keys import codes
+from ttstroke_gui.dialogs.search_list import Entry, SearchList
+from ttstroke_gui.keymap import digit_of
+from ttstroke_gui.state import State
+from ttstroke_gui.theme import theme
+
+
+def pick_label(state: State, chosen: Callable[[str | None], object]) -> None:
+    """Ask for a label, and call `chosen` with its id, or with None for no label."""
+    LabelPicker(state, chosen).open()
+
+
+class LabelPicker(SearchList):
+    def __init__(self, state: State, chosen: Callable[[str | None], object]) -> None:
+        self._state, self._chosen, self._codes = state, chosen, codes(state.labels)
+        super().__init__(state.window, "Choose a label", "Type a label's keys, or part of its name")
+        self.resize(400, min(600, 150 + 22 * len(state.labels)))
+        self.search.textEdited.connect(self._take_code)
+
+    def entries(self) -> list[Entry]:
+        labels, typed = self._state.labels, " ".join(self.search.text().split())
+        entries = [
+            Entry(
+                label.name,
+                self._codes.get(label.id, ""),
+                partial(self._chosen, label.id),
+                theme.swatch(labels, label.id),
+            )
+            for label in labels
+        ]
+        entries.append(Entry("No label", "", partial(self._chosen, None)))
+        if typed and not labels.find(typed) and not typed.isdigit():
+            entries.append(Entry(f"Add the label “{typed}”", "", partial(self._add, typed)))
+        return entries
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        pressed = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event
+        if pressed and (digit := digit_of(pressed)) and not self.search.text().strip("123456789"):
+            if not pressed.isAutoRepeat():
+                self.search.insert(digit)
+            return True
+        return super().eventFilter(watched, event)
+
+    def _take_code(self, typed: str) -> None:
+        for label, code in self._codes.items():
+            if code == typed.casefold():
+                self.accept()
+                self._chosen(label)
+
+    def _add(self, name: str) -> None:
+        before = self._state.labels
+        after = before.including([name])
+        self._state.do(Change("Add a label", (EditLabels(before, after),)))
+        self._chosen(after.labels[-1].id)

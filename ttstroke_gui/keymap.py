@@ -1,0 +1,132 @@
+"""Turns the parts' commands into menus and keys, which a person can rebind."""
+
+import sys
+from collections.abc import Iterator, Sequence
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QMainWindow
+
+from ttstroke_gui.actions import Action, Menu
+from ttstroke_gui.settings import settings
+from ttstroke_gui.state import State
+from ttstroke_gui.theme import theme
+from ttstroke_gui.widgets import caption, tip
+
+# The physical keys from 1 to 9: X11 and Wayland key codes, Windows scan codes, macOS virtual keys.
+_DIGIT_ROWS = {"win32": range(2, 11), "darwin": (18, 19, 20, 21, 23, 22, 26, 28, 25)}
+_DIGIT_ROW = tuple(_DIGIT_ROWS.get(sys.platform, range(10, 19)))
+
+
+def digit_of(event: QKeyEvent) -> str | None:
+    """The digit on an unshifted key of the digit row, whatever the layout prints for it."""
+    code = event.nativeVirtualKey() if sys.platform == "darwin" else event.nativeScanCode()
+    if code in _DIGIT_ROW and event.modifiers() == Qt.KeyboardModifier.NoModifier:
+        return str(_DIGIT_ROW.index(code) + 1)
+    return None
+
+
+class Keymap(QObject):
+    """The window's QActions by command id. Their keys work whichever panel has the focus."""
+
+    def __init__(self, window: QMainWindow, state: State) -> None:
+        super().__init__(window)
+        self.commands: dict[str, Action] = {}
+        self._window, self._state = window, state
+        self._actions: dict[str, QAction] = {}
+        self._menus = {menu: window.menuBar().addMenu(menu.value) for menu in Menu}
+        for signal in (state.page_changed, state.mode_changed, state.playback_changed):
+            signal.connect(self._update)
+        for menu in self._menus.values():
+            menu.aboutToShow.connect(self._update)
+        theme.changed.connect(self._recolour)
+
+    def __getitem__(self, command: str) -> QAction:
+        return self._actions[command]
+
+    def __iter__(self) -> Iterator[tuple[Action, QAction]]:
+        return ((command, self[command.id]) for command in self.commands.values())
+
+    def add(self, commands: Sequence[Action]) -> None:
+        """Add one part's commands, as a section of each menu that they name."""
+        for menu in {command.menu for command in commands if command.menu}:
+            self._menus[menu].addSeparator()
+        chosen = settings()
+        for command in commands:
+            action = QAction(caption(command.text), self, checkable=bool(command.checked))
+            action.setAutoRepeat(command.repeat)
+            action.triggered.connect(lambda _=False, command=command: self._run(command))
+            self.commands[command.id], self._actions[command.id] = command, action
+            own = chosen.value(f"keys/{command.id}")
+            self._bind(command.id, command.keys if own is None else [str(own)])
+            self._window.addAction(action)
+            if command.menu:
+                self._menus[command.menu].addAction(action)
+
+    def finish(self) -> None:
+        """Call once the window is on screen and has all its commands."""
+        self._update()
+        self._recolour()
+        self._window.windowHandle().installEventFilter(self)
+
+    def describe(self, command: str) -> str:
+        """A command's keys as this system writes them."""
+        native = QKeySequence.SequenceFormat.NativeText
+        keys = (keys.toString(native).replace("Return", "Enter") for keys in self[command].shortcuts())
+        return ", ".join(dict.fromkeys(keys))
+
+    def rebind(self, command: str, keys: QKeySequence) -> list[Action]:
+        """Give a command these keys, and return the commands that lose them."""
+        page = self.commands[command].page
+        rivals = [
+            other
+            for other, action in self
+            if other.id != command and keys in action.shortcuts() and (not page or other.page in (None, page))
+        ]
+        for rival in rivals:
+            others = [old.toString() for old in self[rival.id].shortcuts() if old != keys]
+            self._choose(rival.id, next(iter(others), ""))
+        self._choose(command, keys.toString())
+        return rivals
+
+    def reset(self) -> None:
+        settings().remove("keys")
+        for command in self.commands.values():
+            self._bind(command.id, command.keys)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QKeyEvent) or not (digit := digit_of(event)) or event.text() == digit:
+            return False
+        if isinstance(QApplication.focusWidget(), QLineEdit | QAbstractSpinBox):
+            return False
+        # On AZERTY this key prints a symbol, which must not reach a command bound to that symbol.
+        event.accept()
+        if event.type() == QEvent.Type.KeyPress and not event.isAutoRepeat():
+            for _, action in self:
+                if action.isEnabled() and QKeySequence(digit) in action.shortcuts():
+                    action.trigger()
+        return True
+
+    def _run(self, command: Action) -> None:
+        command.run()
+        if command.checked:
+            self._update()
+
+    def _choose(self, command: str, keys: str) -> None:
+        settings().setValue(f"keys/{command}", keys)
+        self._bind(command, [keys])
+
+    def _bind(self, command: str, keys: Sequence[str]) -> None:
+        self[command].setShortcuts([QKeySequence(key) for key in keys if key])
+        self[command].setToolTip(tip(f"{self.commands[command].text}   {self.describe(command)}".strip()))
+
+    def _update(self) -> None:
+        for command, action in self:
+            action.setEnabled(command.page in (None, self._state.page))
+            if command.checked:
+                action.setChecked(command.checked())
+
+    def _recolour(self) -> None:
+        for command, action in self:
+            if command.icon:
+                action.setIcon(theme.icon(command.icon))
