@@ -47,6 +47,10 @@ def cap() -> int:
         raise TTStrokeError(f"TTSTROKE_CACHE_GB must be a number of gigabytes, not {text!r}.") from None
 
 
+def has(kind: str, name: str) -> bool:
+    return _path(kind, name).is_file()
+
+
 def find(kind: str, name: str) -> Path | None:
     """The entry's file if it exists, which then counts as just used."""
     path = _path(kind, name)

@@ -8,13 +8,15 @@ from pathlib import Path
 import av
 from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
-from av.stream import Disposition
+from av.stream import Discard, Disposition, Stream
 from av.video.stream import VideoStream
 
 from ttstroke_core.errors import FileError
 
 Packets = Iterator["av.Packet[VideoStream]"]
 
+# Where reading ends early. PyAV raises IndexError at the end of a file in which streams appear part-way.
+UNREADABLE = (av.FFmpegError, IndexError)
 MAX_PIXELS = 8192 * 8192
 # FFmpeg goes by content, not by name: a playlist called match.mp4 would make it open other files or hosts.
 _SAFE = {
@@ -31,7 +33,7 @@ def open_container(path: Path, hardware: str | None = None) -> InputContainer:
             f"file:{path.absolute()}",
             options=_SAFE,
             metadata_errors="replace",
-            hwaccel=HWAccel(hardware) if hardware else None,
+            hwaccel=HWAccel(hardware, allow_software_fallback=False) if hardware else None,
         )
     except av.FFmpegError as error:
         if isinstance(error, OSError):
@@ -51,9 +53,26 @@ def picture_stream(container: InputContainer, path: Path) -> VideoStream:
     raise FileError(path, "has no video in it" + (", only sound." if container.streams.audio else "."))
 
 
+def stamp_of(packet: "av.Packet[VideoStream]") -> int | None:
+    """The timestamp that the index knows a packet by."""
+    return packet.dts if has_no_display_times(packet.stream) else packet.pts
+
+
+def has_no_display_times(stream: Stream) -> bool:
+    """AVI only numbers its packets, so which frame one holds shows when the decoder gives it out."""
+    return stream.container.format.name == "avi"
+
+
+def read_only(container: InputContainer, stream: Stream) -> None:
+    """Let FFmpeg step over the other streams' bytes."""
+    for other in container.streams:
+        if other.index != stream.index:
+            other.discard = Discard.all
+
+
 def packets(container: InputContainer, stream: VideoStream) -> Packets:
     """The stream's packets from where the container stands, as far as the file can be read."""
-    with suppress(av.FFmpegError):
+    with suppress(*UNREADABLE):
         yield from (packet for packet in container.demux(stream) if packet.size)
 
 

@@ -7,8 +7,17 @@ from pathlib import Path
 
 import av
 from av import VideoFrame
+from av.video.stream import VideoStream
 
-from ttstroke_core.video.container import Packets, decode_all, open_container, packets, picture_stream
+from ttstroke_core.video.container import (
+    Packets,
+    decode_all,
+    has_no_display_times,
+    open_container,
+    packets,
+    picture_stream,
+    stamp_of,
+)
 from ttstroke_core.video.index import FrameIndex
 
 _WORTH_A_SEEK = 4  # Frames; a keyframe nearer than this is already on its way through the decoder.
@@ -61,11 +70,13 @@ class Decoder:
 
     def _start(self, key: int) -> None:
         self._skipped.clear()
-        self._reached, self._run = -1, self._decode(self._packets_from(key))
+        source = self._packets_from(key)
+        counted = has_no_display_times(self._stream)
+        self._reached, self._run = -1, self._count(source, key) if counted else self._decode(source)
 
     def _packets_from(self, key: int) -> Packets:
         """Containers seek roughly, so aim ever earlier until the keyframe is seen to come by."""
-        wanted, back = self._index.keys[key], 0
+        wanted, back = int(self._index.keys[key]), 0
         while True:
             from_start = back > key or (self._unread and key == 0)
             if not from_start:
@@ -76,8 +87,8 @@ class Decoder:
                 self._open()
             self._unread = False
             rest = packets(self._container, self._stream)
-            first = next((p for p in rest if p.is_keyframe and p.pts is not None and p.pts >= wanted), None)
-            if first is not None and (first.pts == wanted or from_start):
+            first = next((packet for packet in rest if _reaches(packet, wanted)), None)
+            if first is not None and (stamp_of(first) == wanted or from_start):
                 return chain([first], rest)
             if from_start:
                 return rest
@@ -89,6 +100,14 @@ class Decoder:
         for frame in decode_all(self._stream, source):
             if frame.pts is not None and (number := self._index.frame_of(frame.pts)) is not None:
                 yield number, frame
+
+    def _count(self, source: Packets, key: int) -> Iterator[tuple[int, VideoFrame]]:
+        """A frame comes out a fixed number of packets late, and the last ones with no packet at all."""
+        number = self._index.key_frame(key) - 1
+        for frame in decode_all(self._stream, source):
+            packet = None if frame.dts is None else self._index.frame_of(frame.dts)
+            number = number + 1 if packet is None else packet - self._codec.reorder_depth
+            yield number, frame
 
     def _skipping(self, source: Packets) -> Packets:
         for packet in source:
@@ -104,3 +123,9 @@ class Decoder:
                 return False
             self._skipped = {ahead for ahead in self._skipped if ahead > self._asked} | {number}
         return True
+
+
+def _reaches(packet: "av.Packet[VideoStream]", key: int) -> bool:
+    """Whether this is the keyframe with that timestamp, or a later one."""
+    stamp = stamp_of(packet)
+    return stamp is not None and (stamp == key or (packet.is_keyframe and stamp > key))

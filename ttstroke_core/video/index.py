@@ -9,6 +9,7 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import NDArray
 
+from ttstroke_core.domain.span import Span
 from ttstroke_core.video import cache
 from ttstroke_core.video.clock import Clock
 
@@ -23,7 +24,7 @@ class FrameIndex:
     keys: NDArray[np.int64]  # Those of the keyframes, including any that an edit list hides.
     time_base: Fraction
     stated_fps: float  # What the file claims; only believed of a video with one frame.
-    truncated: bool = False
+    lost: NDArray[np.int64]  # Those of frames known to be missing from the file, which keep their numbers.
 
     def __len__(self) -> int:
         return len(self.stamps)
@@ -39,6 +40,12 @@ class FrameIndex:
     def key_frame(self, key: int) -> int:
         """The first frame shown from the keyframe at position `key` on."""
         return int(self.stamps.searchsorted(self.keys[key])) if key < len(self.keys) else len(self)
+
+    def gaps(self) -> list[Span]:
+        """The stretches that are missing from the file."""
+        frames = self.stamps.searchsorted(self.lost)
+        runs = np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1)
+        return [Span(int(run[0]), int(run[-1]) + 1) for run in runs if len(run)]
 
     @cached_property
     def clock(self) -> Clock:
@@ -61,21 +68,21 @@ def _typical_rate(times: NDArray[np.float64], tick: float) -> float:
         rate: float(np.abs(times - np.arange(len(times)) / rate).max()) for rate in (whole, whole / 1.001)
     }
     standard = min(errors, key=errors.__getitem__)
-    return float(standard) if errors[standard] <= min(tick, 0.25 / mean) else mean
+    return float(standard) if errors[standard] <= min(tick, 0.25 / mean) else round(mean, 9)
 
 
 def cached_index(fingerprint: str) -> FrameIndex | None:
     """The index from the cache, unless it is missing or spoilt."""
     if path := cache.find(_KIND, f"{fingerprint}.npz"):
         with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), np.load(path) as stored:
-            numerator, denominator, stated_fps, truncated = stored["facts"].tolist()
+            numerator, denominator, stated_fps = stored["facts"].tolist()
             time_base = Fraction(int(numerator), int(denominator))
-            return FrameIndex(stored["stamps"], stored["keys"], time_base, stated_fps, bool(truncated))
+            return FrameIndex(stored["stamps"], stored["keys"], time_base, stated_fps, stored["lost"])
     return None
 
 
 def store_index(fingerprint: str, index: FrameIndex) -> None:
-    facts = [*index.time_base.as_integer_ratio(), index.stated_fps, index.truncated]
+    facts = [*index.time_base.as_integer_ratio(), index.stated_fps]
     # A video still opens when the cache is full or read-only.
     with suppress(OSError), cache.writing(_KIND, f"{fingerprint}.npz") as scratch:
-        np.savez(scratch, stamps=index.stamps, keys=index.keys, facts=np.array(facts, np.float64))
+        np.savez(scratch, stamps=index.stamps, keys=index.keys, lost=index.lost, facts=np.array(facts))

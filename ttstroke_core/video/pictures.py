@@ -5,11 +5,13 @@ from typing import cast
 
 import numpy as np
 from av import VideoFrame
-from av.video.reformatter import VideoReformatter
+from av.video.codeccontext import VideoCodecContext
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from numpy.typing import NDArray
 
 Picture = NDArray[np.uint8]
 Size = tuple[int, int]  # Width, height.
+_BT709 = 1  # FFmpeg's tag for the colour matrix.
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,28 @@ class Converter:
             frame, *self._stored_size, self._pixels, interpolation=method, threads=1
         )
         return self._orientation.apply(cast(Picture, scaled.to_ndarray()))
+
+
+class Shrinker:
+    """Brings frames of any kind to one size and to the colours that `tag_as_shrunk` declares."""
+
+    def __init__(self, size: Size, pixels: str = "yuv420p") -> None:
+        self._size, self._pixels, self._scaler = size, pixels, VideoReformatter()
+
+    def __call__(self, frame: VideoFrame) -> VideoFrame:
+        return self._scaler.reformat(
+            frame,
+            *self._size,
+            self._pixels,
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
+            interpolation="AREA",
+            threads=1,
+        )
+
+
+def tag_as_shrunk(encoder: VideoCodecContext) -> None:
+    encoder.colorspace, encoder.color_range = _BT709, ColorRange.MPEG
 
 
 def stretch(picture: Picture, size: Size) -> Picture:

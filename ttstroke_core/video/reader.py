@@ -49,7 +49,8 @@ class Video:
         stated = opening.capture_rate or 0
         self.capture_rate = stated if stated >= max(_SLOWEST_SLOW_MOTION, 1.5 * self.fps) else self.fps
         self.clock = self.index.clock.captured_at(self.capture_rate)
-        self.damaged: list[Span] = []  # The stretches found so far to be lost or spoilt.
+        self._gaps = self.index.gaps()
+        self.damaged = self._gaps.copy()  # The stretches found so far to be lost or spoilt.
         self._decoder = Decoder(self.path, self.index, threads, hardware)
         self._to_rgb = Converter(self.orientation, self.size)
 
@@ -111,7 +112,8 @@ class Video:
         """The frame as stored, for a `Converter`; None if it is lost."""
         if not 0 <= number < len(self):
             raise IndexError(f"{self.path.name} has frames 0 to {len(self) - 1}, not {number}")
-        frame = self._decoder.get(number, upcoming)
+        lost = any(number in gap for gap in self._gaps)
+        frame = None if lost else self._decoder.get(number, upcoming)
         if frame is None or frame.is_corrupt:
             # Whatever follows is predicted from the damage, up to the next keyframe.
             end = self.index.key_frame(self.index.key_before(number) + 1)

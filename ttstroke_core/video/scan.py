@@ -1,16 +1,24 @@
 """Building a frame index from a file's packets."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
+from av.container import InputContainer
+from av.video.stream import VideoStream
+from numpy.typing import NDArray
 
 from ttstroke_core.errors import FileError
 from ttstroke_core.progress import SILENT, Progress
-from ttstroke_core.video.container import open_container, packets, picture_stream
+from ttstroke_core.video.container import UNREADABLE, open_container, picture_stream, stamp_of
 from ttstroke_core.video.index import FrameIndex, cached_index, store_index
+from ttstroke_core.video.sample_table import ROW, Rows, read_sample_table
 
 MAX_FRAMES = 20_000_000  # Almost a day at 240 fps.
+_MOST_PADDING = 128  # Bytes between two of Matroska's packets; more means that FFmpeg skipped something.
+_MOST_REORDERING = 16  # Frames.
 
 
 def index_of(path: Path, fingerprint: str, progress: Progress = SILENT) -> FrameIndex:
@@ -22,22 +30,62 @@ def index_of(path: Path, fingerprint: str, progress: Progress = SILENT) -> Frame
     return index
 
 
-def scan(path: Path, progress: Progress = SILENT) -> FrameIndex:
+def scan(path: Path, progress: Progress = SILENT, use_table: bool = True) -> FrameIndex:
+    """Index a video from its own table of frames where that proves right, else by reading it through."""
+    rows = read_sample_table(path, MAX_FRAMES) if use_table else None
     with open_container(path) as container:
         stream = picture_stream(container, path)
-        stamps, keys = [], []
-        for count, packet in enumerate(packets(container, stream)):
-            if packet.pts is not None:
-                if packet.is_keyframe:
-                    keys.append(packet.pts)
-                # Frames before the first keyframe cannot be decoded.
-                if keys and packet.pts >= keys[0] and not packet.is_discard:
-                    stamps.append(packet.pts)
-            if count % 1000 == 0:
+        if rows is None:
+            rows = np.fromiter(_read_through(container, stream, path, progress), ROW)
+        time_base, stated_fps = Fraction(stream.time_base or 1), float(stream.guessed_rate or 30)
+    keys = rows["stamp"][rows["key"]]
+    if (np.diff(keys) <= 0).any():
+        raise FileError(path, "has timestamps that start again part-way. Open its recordings one by one.")
+    # Frames before the first keyframe cannot be decoded, and an edit list hides others.
+    rows = rows[np.logical_or.accumulate(rows["key"])]
+    rows = rows[(rows["stamp"] >= keys[:1].sum()) & ~rows["hidden"]]
+    if rows["absent"].all():
+        raise FileError(path, "has no frame that can be read.")
+    stamps = np.unique(rows["stamp"])
+    skipped = _skipped_stamps(stamps, rows)
+    lost = np.union1d(skipped, rows["stamp"][rows["absent"]])
+    return FrameIndex(np.union1d(stamps, skipped), keys, time_base, stated_fps, lost)
+
+
+def _read_through(
+    container: InputContainer, stream: VideoStream, path: Path, progress: Progress
+) -> Iterator[tuple[int, bool, bool, bool, bool]]:
+    contiguous = "matroska" in container.format.name
+    count, end, broken = 0, 0, False
+    with suppress(*UNREADABLE):
+        for packet in container.demux():
+            if contiguous and packet.pos is not None:
+                broken = broken or (count > 0 and packet.pos - end > _MOST_PADDING)
+                end = max(end, packet.pos) + packet.size
+            if packet.stream_index != stream.index or not packet.size or (stamp := stamp_of(packet)) is None:
+                continue
+            yield stamp, packet.is_keyframe, packet.is_discard, False, broken or packet.is_corrupt
+            count, broken = count + 1, False
+            if count % 256 == 0:
                 progress.advance(0)
-                if count > MAX_FRAMES:
-                    raise FileError(path, f"has more than the limit of {MAX_FRAMES:,} frames.")
-        if not stamps:
-            raise FileError(path, "has no frame that can be read.")
-        rate = float(stream.guessed_rate or 30)
-        return FrameIndex(np.unique(stamps), np.unique(keys), Fraction(stream.time_base or 1), rate)
+            if count > MAX_FRAMES:
+                raise FileError(path, f"has more than the limit of {MAX_FRAMES:,} frames.")
+
+
+def _skipped_stamps(stamps: NDArray[np.int64], rows: Rows) -> NDArray[np.int64]:
+    """Timestamps for the frames that damage has swallowed, so that later ones keep their numbers.
+
+    A pause counts only beside a break in the file: anywhere else it is a variable frame rate.
+    """
+    steps = np.diff(stamps)
+    breaks = stamps.searchsorted(rows["stamp"][rows["broken"]])
+    if not len(steps) or not len(breaks):
+        return stamps[:0]
+    pause = steps > 1.5 * np.median(steps)
+    usual = steps[~pause].mean()
+    filled = [
+        np.linspace(stamps[at], stamps[at + 1], round(steps[at] / usual) + 1)[1:-1].round().astype(np.int64)
+        for at in np.flatnonzero(pause & (steps < usual * len(stamps) * 10))  # Longer is a garbled timestamp.
+        if np.abs(breaks - at).min() <= _MOST_REORDERING
+    ]
+    return np.concatenate([stamps[:0], *filled])

@@ -8,12 +8,10 @@ import av
 import numpy as np
 from av import VideoFrame
 from av.video.frame import PictureType
-from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
-from ttstroke_core.video.pictures import Picture, Size
+from ttstroke_core.video.pictures import Picture, Shrinker, Size, tag_as_shrunk
 
 _TIME_BASE = Fraction(1, 600_000)  # Holds 24, 25, 29.97, 119.88 and 240 fps exactly.
-_BT709 = 1  # FFmpeg's tag for the colour matrix.
 
 
 class VideoWriter:
@@ -25,7 +23,7 @@ class VideoWriter:
     def __init__(
         self, path: Path, size: Size, fps: float, *, capture_rate: float | None = None, **options: str
     ) -> None:
-        self._size, self._fps, self._count = size, fps, 0
+        self._fps, self._count = fps, 0
         slow = capture_rate is not None and capture_rate != fps
         flags = {"movflags": "use_metadata_tags"} if slow else {}
         self.container = av.open(f"file:{path.absolute()}", "w", container_options=flags)
@@ -37,10 +35,9 @@ class VideoWriter:
         )
         self.stream.width, self.stream.height = size
         self.stream.pix_fmt = "yuv444p" if size[0] % 2 or size[1] % 2 else "yuv420p"
-        codec = self.stream.codec_context
-        codec.time_base = self.stream.time_base = _TIME_BASE
-        codec.colorspace, codec.color_range = _BT709, ColorRange.MPEG
-        self._scaler = VideoReformatter()
+        self.stream.codec_context.time_base = self.stream.time_base = _TIME_BASE
+        tag_as_shrunk(self.stream.codec_context)
+        self._shrink = Shrinker(size, self.stream.pix_fmt)
 
     def __enter__(self) -> Self:
         return self
@@ -53,15 +50,7 @@ class VideoWriter:
     def write(self, picture: Picture | VideoFrame, seconds: float | None = None) -> None:
         """Add an RGB picture or a decoded frame, shown at `seconds` or else at the constant rate."""
         source = VideoFrame.from_ndarray(picture, "rgb24") if isinstance(picture, np.ndarray) else picture
-        frame = self._scaler.reformat(
-            source,
-            *self._size,
-            self.stream.pix_fmt,
-            dst_colorspace=Colorspace.ITU709,
-            dst_color_range=ColorRange.MPEG,
-            interpolation="AREA",
-            threads=1,
-        )
+        frame = self._shrink(source)
         frame.pts = round((self._count / self._fps if seconds is None else seconds) / _TIME_BASE)
         frame.time_base, frame.pict_type = _TIME_BASE, PictureType.NONE
         self._count += 1
