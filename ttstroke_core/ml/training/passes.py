@@ -1,0 +1,124 @@
+"""Sends a batch through a network in mixed precision, in as many passes as memory needs."""
+
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from ttstroke_core.errors import TTStrokeError
+from ttstroke_core.ml.device import describe, fast_dtype, free_memory, is_out_of_memory, keep_freed_memory
+from ttstroke_core.ml.networks.network import as_input
+from ttstroke_core.ml.training import team
+from ttstroke_core.ml.training.precision import MixedPrecision
+from ttstroke_core.ml.training.recipes import Descent
+
+LEAST = 2  # Batch normalisation has nothing to work on when a lone window has shrunk to one voxel.
+HEADROOM = 1.5  # The backward pass needs more than what the forward pass has kept.
+
+
+class Passes:
+    """The gradients of a batch's passes add up, so the recipe's batch does not depend on the device.
+
+    `learn` and `judge` return the summed loss and the number of right answers, still on the device,
+    so that nothing waits for a GPU.
+    """
+
+    def __init__(self, descent: Descent, class_weights: Tensor, device: torch.device) -> None:
+        keep_freed_memory()
+        self.descent, self.module, self.device = descent, descent.module, device
+        self.class_weights, self.dtype = class_weights.to(device), fast_dtype(device)
+        self.precision = MixedPrecision(self.module, device, self.dtype)
+        self.scaler = torch.amp.GradScaler(device.type, enabled=self.dtype == torch.float16)
+        self.width = descent.batch  # The most windows in one pass.
+        self.shared: DistributedDataParallel | None = None
+
+    def share(self) -> None:
+        """From now on, add up gradients over the team."""
+        if team.size() > 1:
+            self.shared = DistributedDataParallel(self.module)
+
+    def fit_to_memory(self, pair: Tensor) -> None:
+        """Choose the width from what two inputs take of a GPU's free memory."""
+        before = free_memory(self.device)
+        if before is None:
+            return
+        self.module.eval()  # The trial must leave the running statistics alone.
+        try:
+            kept = self._logits(self.module, pair)
+            each = (before - (free_memory(self.device) or 0)) / len(kept)
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+            each = before
+        optimizer = 3 * sum(weight.nbytes for weight in self.module.parameters())
+        self.width = max(LEAST, min(self.width, int((before - optimizer) / max(1, HEADROOM * each))))
+
+    def learn(self, inputs: Tensor, targets: Tensor, batch: int, rate: float) -> Tensor:
+        """Take one step. `batch` counts the whole team's inputs, of which these are a share."""
+        if not self.module.training:
+            self.module.train()
+        # DistributedDataParallel averages its processes' gradients.
+        scale = team.size() / (1 if self.descent.summed else batch)
+        tally = self._within_memory(lambda: self._gradients(inputs, targets, scale))
+        optimizer = self.descent.optimizer
+        for group in optimizer.param_groups:
+            group["lr"] = rate * group.get("pace", 1)
+        if limit := self.descent.gradient_limit:
+            self.scaler.unscale_(optimizer)
+            nn.utils.clip_grad_norm_(self.module.parameters(), limit, foreach=self.device.type != "mps")
+        self.scaler.step(optimizer)
+        self.scaler.update()
+        return tally
+
+    @torch.no_grad()
+    def judge(self, inputs: Tensor, targets: Tensor) -> Tensor:
+        self.module.eval()
+
+        def tally() -> Tensor:
+            parts = [self._tally(self.module, *part) for part in self._split(inputs, targets)]
+            return torch.stack(parts).sum(0)
+
+        return self._within_memory(tally)
+
+    def _gradients(self, inputs: Tensor, targets: Tensor, scale: float) -> Tensor:
+        self.descent.optimizer.zero_grad()
+        parts, tallies = list(self._split(inputs, targets)), []
+        for part in parts:
+            with self.shared.no_sync() if self.shared and part is not parts[-1] else nullcontext():
+                tally = self._tally(self.shared or self.module, *part)
+                self.scaler.scale(tally[0] * scale).backward()
+            tallies.append(tally.detach())
+        return torch.stack(tallies).sum(0)
+
+    def _split(self, inputs: Tensor, targets: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        count = max(1, min(-(-len(inputs) // self.width), len(inputs) // LEAST))
+        return zip(inputs.tensor_split(count), targets.tensor_split(count), strict=True)
+
+    def _tally(self, module: nn.Module, inputs: Tensor, targets: Tensor) -> Tensor:
+        logits, targets = self._logits(module, inputs), targets.to(self.device, non_blocking=True)
+        loss = F.cross_entropy(logits, targets, self.class_weights, reduction="sum")
+        return torch.stack([loss, (logits.argmax(1) == targets).sum()])
+
+    def _logits(self, module: nn.Module, inputs: Tensor) -> Tensor:
+        inputs = inputs.to(self.device, non_blocking=self.device.type == "cuda")
+        with self.precision():
+            logits: Tensor = module(as_input(inputs, self.dtype) if inputs.dtype == torch.uint8 else inputs)
+        return logits.float()
+
+    def _within_memory(self, work: Callable[[], Tensor]) -> Tensor:
+        while True:
+            try:
+                return work()
+            except (RuntimeError, MemoryError) as error:
+                if not is_out_of_memory(error):
+                    raise
+            # A process that began again alone would leave the others waiting for its gradients.
+            if self.width == LEAST or self.shared:
+                raise TTStrokeError(
+                    f"Training ran out of memory ({describe(self.device)}). "
+                    "Close other programs and start it again to resume, or choose a smaller size."
+                )
+            self.width = max(LEAST, self.width // 2)

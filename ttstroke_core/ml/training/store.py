@@ -1,0 +1,151 @@
+"""The frames that a training reads, decoded once and kept without loss.
+
+They are stored in chunks of differences between frames, which compress well under a fixed camera and
+unpack at about the speed of copying. Only chunks that some example can reach are made.
+"""
+
+import math
+import shutil
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, suppress
+from functools import lru_cache
+from hashlib import blake2s
+from pathlib import Path
+
+import numpy as np
+import zstandard
+from numpy.typing import NDArray
+
+from ttstroke_core.atomic import replacing
+from ttstroke_core.domain.footage import Footage
+from ttstroke_core.domain.span import Span
+from ttstroke_core.errors import FileError
+from ttstroke_core.ml.damage import note_damage
+from ttstroke_core.ml.networks.model import pictures
+from ttstroke_core.ml.networks.specs import Size
+from ttstroke_core.ml.training import team
+from ttstroke_core.ml.training.augment import Pixels
+from ttstroke_core.progress import SILENT, Progress
+from ttstroke_core.video import cache
+from ttstroke_core.video.probe import clock_of, open_footage
+
+KIND = "frames"
+CHUNK = 32
+IN_MEMORY = 1 << 30  # Bytes of unpacked chunks.
+PACKED = 0.5  # The share of their size that frames are expected to take on disk.
+
+
+class Reel:
+    """One video at a network's size and rate."""
+
+    def __init__(self, store: "FrameStore", footage: Footage) -> None:
+        self.store, self.footage = store, footage
+        self.ticks = clock_of(footage).ticks(store.rate)
+        what = footage.fingerprint, store.size.width, store.size.height, self.ticks.tobytes()
+        self.name = blake2s(repr(what).encode(), digest_size=16).hexdigest()
+
+    def __getitem__(self, tick: int) -> Pixels:
+        frame: Pixels = self.store.chunk(self, tick // CHUNK)[tick % CHUNK]
+        return frame
+
+    def ticks_in(self, span: Span) -> Span:
+        return Span(*self.ticks.searchsorted([span.begin, span.end]).tolist())
+
+    def frames_of(self, chunk: int) -> NDArray[np.int64]:
+        return self.ticks[chunk * CHUNK : (chunk + 1) * CHUNK]
+
+
+class FrameStore:
+    """Chunks live in the cache. A set too large for its cap goes to `overflow`, or it would evict itself."""
+
+    def __init__(self, size: Size, rate: float, overflow: Path) -> None:
+        self.size, self.rate, self.overflow, self.overflowing = size, rate, overflow, False
+        self.chunk_bytes = CHUNK * size.width * size.height * 3
+        self.chunk = lru_cache(max(16, IN_MEMORY // self.chunk_bytes))(self._read)
+
+    def missing(self, wanted: Mapping[Reel, Iterable[Span]]) -> dict[Reel, list[int]]:
+        """The chunks under these spans that have yet to be decoded."""
+        chunks = {reel: _chunks_under(spans) for reel, spans in wanted.items()}
+        self.overflowing = self._bytes(chunks) > cache.cap() / 2
+        absent = {reel: [n for n in numbers if not self._find(reel, n)] for reel, numbers in chunks.items()}
+        return {reel: numbers for reel, numbers in absent.items() if numbers}
+
+    def prepare(self, wanted: Mapping[Reel, Iterable[Span]], progress: Progress) -> None:
+        """Decode what is missing. A team shares the videos out, in case its members share a cache."""
+        missing = self.missing(wanted)
+        if self.overflowing and missing:
+            self._make_room(self._bytes(missing), progress)
+        mine = list(wanted)[team.rank() :: team.size()]
+        self._decode({reel: missing[reel] for reel in mine if reel in missing}, progress)
+        if team.size() > 1:
+            team.wait()
+            self._decode(self.missing(wanted), progress)
+
+    def _bytes(self, chunks: Mapping[Reel, list[int]]) -> float:
+        return sum(map(len, chunks.values())) * self.chunk_bytes * PACKED
+
+    def _make_room(self, needed: float, progress: Progress) -> None:
+        self.overflow.mkdir(parents=True, exist_ok=True)
+        amount = f"about {math.ceil(needed / cache.GIGABYTE)} GB"
+        if needed > shutil.disk_usage(self.overflow).free:
+            raise FileError(
+                self.overflow, f"has no room for the training frames, {amount}. Choose a smaller size."
+            )
+        progress.note(f"The training frames take {amount}. They are kept in {self.overflow} until the end.")
+
+    def _decode(self, missing: Mapping[Reel, list[int]], progress: Progress) -> None:
+        if missing:
+            total = sum(len(reel.frames_of(n)) for reel, numbers in missing.items() for n in numbers)
+            progress.stage("Decoding the training frames", total)
+        for reel, numbers in missing.items():
+            self._build(reel, numbers, progress)
+
+    def _build(self, reel: Reel, numbers: list[int], progress: Progress) -> Pixels:
+        """Store these chunks, and return the last."""
+        with open_footage(reel.footage) as video:
+            stream = iter(pictures(video, np.concatenate([reel.frames_of(n) for n in numbers]), self.size))
+            for number in numbers:
+                frames = self._blank(reel, number)
+                for frame in frames:
+                    frame[:] = next(stream)
+                    progress.advance()
+                with self._writing(reel, number) as scratch:
+                    scratch.write_bytes(_pack(frames))
+            note_damage(reel.footage.path, video.damaged, progress)
+        return frames
+
+    def _read(self, reel: Reel, number: int) -> Pixels:
+        if path := self._find(reel, number):
+            with suppress(OSError, ValueError, zstandard.ZstdError):  # Just evicted, or damaged.
+                return _unpack(path.read_bytes(), self._blank(reel, number))
+        return self._build(reel, [number], SILENT)
+
+    def _blank(self, reel: Reel, number: int) -> Pixels:
+        return np.empty((len(reel.frames_of(number)), self.size.height, self.size.width, 3), np.uint8)
+
+    def _find(self, reel: Reel, number: int) -> Path | None:
+        name = f"{reel.name}-{number}"
+        if self.overflowing and (self.overflow / name).is_file():
+            return self.overflow / name
+        return cache.find(KIND, name)
+
+    def _writing(self, reel: Reel, number: int) -> AbstractContextManager[Path]:
+        name = f"{reel.name}-{number}"
+        return replacing(self.overflow / name) if self.overflowing else cache.writing(KIND, name)
+
+
+def _chunks_under(spans: Iterable[Span]) -> list[int]:
+    return sorted({n for span in spans for n in range(span.begin // CHUNK, -(-span.end // CHUNK))})
+
+
+def _pack(frames: Pixels) -> bytes:
+    differences = np.diff(frames, axis=0, prepend=np.uint8(0))  # They wrap around, and so does their sum.
+    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(differences.tobytes())
+
+
+def _unpack(data: bytes, frames: Pixels) -> Pixels:
+    differences = np.frombuffer(zstandard.decompress(data), np.uint8).reshape(frames.shape)
+    frames[0] = differences[0]
+    for at in range(1, len(frames)):
+        np.add(frames[at - 1], differences[at], out=frames[at])
+    return frames

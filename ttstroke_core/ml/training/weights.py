@@ -1,0 +1,43 @@
+"""The weights that a training starts from."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import nn
+
+from ttstroke_core.ml.networks.layers import Residual
+from ttstroke_core.ml.networks.network import Network
+
+MOTION_GAIN = 8  # Differences between frames are far smaller than the frames themselves.
+
+
+@torch.no_grad()
+def initialise(network: Network) -> None:
+    """Start as a shallow network of motion detectors. From torch's own start, the loss stalls for long."""
+    layers = [layer for layer in network.modules() if isinstance(layer, nn.Conv3d | nn.Linear)]
+    for layer in layers:
+        nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
+        if layer.bias is not None:
+            layer.bias.zero_()
+    for unit in network.modules():
+        if isinstance(unit, Residual):
+            unit.conv3.weight.zero_()
+    first, last = layers[0].weight, layers[-1].weight
+    first.sub_(first.mean(dim=2, keepdim=True)).mul_(MOTION_GAIN)
+    last.mul_(0.01)
+
+
+@torch.no_grad()
+def inherit(network: Network, parent: Network, outputs: Sequence[Sequence[int]]) -> None:
+    """Copy the parent's weights. `outputs` lists, for each of the network's, the parent's that it continues.
+
+    One that continues none starts as the parent's average stroke. At another size, only the body fits.
+    """
+    network.body.load_state_dict(parent.body.state_dict())
+    if network.spec.last_grid(network.size) == parent.spec.last_grid(parent.size):
+        head = parent.head.state_dict()
+        for key in ("2.weight", "2.bias"):
+            head[key] = torch.stack(
+                [head[key][list(rows or range(1, parent.outputs))].mean(0) for rows in outputs]
+            )
+        network.head.load_state_dict(head)
