@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, Self
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from zlib import error as InflateError
@@ -26,14 +25,8 @@ KIND = "motion"
 
 Arrays = dict[str, NDArray[Any]]
 _VERSION = 1
+_UNREADABLE = (OSError, EOFError, KeyError, ValueError, BadZipFile, InflateError)
 _REMEMBERED = 3  # A piece is read together with its two neighbours.
-
-
-@dataclass(frozen=True)
-class _Piece:
-    field: NDArray[np.int8]
-    cuts: NDArray[np.bool_]
-    damaged: NDArray[np.int64]
 
 
 class Motion:
@@ -47,7 +40,7 @@ class Motion:
         self.shape = self._size[1] // CELL, self._size[0] // CELL
         self.pieces = range(-(-len(self) // PIECE))
         self._video: Video | None = None
-        self._recent: dict[int, _Piece] = {}
+        self._recent: dict[int, Arrays] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -82,8 +75,8 @@ class Motion:
         for number in self.pieces_of(steps):
             piece = self._piece(number, progress)
             part = slice(max(0, steps.begin - number * PIECE), steps.end - number * PIECE)
-            fields.append(piece.field[part])
-            cuts.append(piece.cuts[part])
+            fields.append(piece["field"][part])
+            cuts.append(piece["cuts"][part])
         return np.concatenate(fields), np.concatenate(cuts)
 
     def missing(self, pieces: Iterable[int] | None = None) -> list[int]:
@@ -104,16 +97,17 @@ class Motion:
         else:
             progress.advance(len(self.steps_in(number)))
 
-    def damaged(self, number: int, progress: Progress = SILENT) -> list[Span]:
-        """The frames of a piece that could not be decoded."""
-        return [Span(*pair) for pair in self._piece(number, progress).damaged.tolist()]
+    def damaged(self, progress: Progress = SILENT) -> list[Span]:
+        """The frames of the whole video that could not be decoded."""
+        found = (self._stored(number, ["damaged"], progress)["damaged"] for number in self.pieces)
+        return union(Span(*pair) for pairs in found for pair in pairs.tolist())
 
-    def cached(self, number: int, variant: str, make: Callable[[], Arrays]) -> Arrays:
+    def cached(self, number: int, variant: str, keys: list[str], make: Callable[[], Arrays]) -> Arrays:
         """Arrays that belong to a piece, made again if their entry is missing or damaged."""
         name = self._name(number, variant)
         if path := cache.find(KIND, name):
-            with suppress(OSError, EOFError, ValueError, BadZipFile, InflateError), np.load(path) as file:
-                return dict(file)
+            with suppress(*_UNREADABLE), np.load(path) as file:
+                return {key: file[key] for key in keys}
         arrays = make()
         # NumPy's own compressed files take five times as long to write.
         with cache.writing(KIND, name) as scratch, ZipFile(scratch, "w", ZIP_DEFLATED, True, 1) as archive:
@@ -125,14 +119,14 @@ class Motion:
     def _name(self, number: int, variant: str = "flow") -> str:
         return f"{self.footage.fingerprint}-{self.footage.capture_rate:.3f}-{number}-{variant}-{_VERSION}.npz"
 
-    def _piece(self, number: int, progress: Progress, counted: bool = False) -> _Piece:
-        piece = self._recent.pop(number, None)
-        piece = piece or _Piece(
-            **self.cached(number, "flow", lambda: self._measure(number, progress, counted))
-        )
+    def _piece(self, number: int, progress: Progress, counted: bool = False) -> Arrays:
+        piece = self._recent.pop(number, None) or self._stored(number, ["field", "cuts"], progress, counted)
         self._recent = dict([*self._recent.items(), (number, piece)][-_REMEMBERED:])
-        progress.advance(0)
         return piece
+
+    def _stored(self, number: int, keys: list[str], progress: Progress, counted: bool = False) -> Arrays:
+        progress.advance(0)
+        return self.cached(number, "flow", keys, lambda: self._measure(number, progress, counted))
 
     def _measure(self, number: int, progress: Progress, counted: bool) -> Arrays:
         if self._video is None:

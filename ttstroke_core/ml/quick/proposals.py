@@ -1,0 +1,53 @@
+"""Strokes proposed from motion alone: bursts that stand out from the seconds around them."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ttstroke_core.analysis.segments import Candidate
+from ttstroke_core.ml.quick.body import Floats, activity, blur
+from ttstroke_core.ml.quick.motion import RATE
+
+_AROUND = 8 * RATE + 1
+_STILL = 0.02  # Body radii a second: less is breathing, or noise.
+_EDGE = 0.15  # A burst lasts while it is above this share of the strongest motion around.
+_SHORTEST = round(0.4 * RATE)
+_LONGEST = round(3 * RATE)  # A longer burst is a rally...
+_RALLY_STROKE = round(1.8 * RATE)  # ...whose strokes are at most this long.
+
+
+class Proposals:
+    kind = "motion"
+    context = 0
+
+    def scores(self, described: NDArray[np.float16]) -> Floats:
+        return activity(described)
+
+    def candidates(self, scores: Floats) -> tuple[Floats, list[Candidate]]:
+        speed, window = blur(scores, RATE / 10), np.ones((_AROUND, 1), np.uint8)
+        top, rest = (
+            blur(np.asarray(extreme(speed[:, None], window), np.float32).ravel(), _AROUND / 6)
+            for extreme in (cv2.dilate, cv2.erode)
+        )
+        level = np.clip((speed - rest) / (top - rest + _STILL), 0, 1)
+        bursts = np.flatnonzero(np.diff(level > _EDGE, prepend=False, append=False)).reshape(-1, 2).tolist()
+        strokes = (stroke for begin, end in bursts for stroke in _split(level, begin, end))
+        return level, [(b, e, float(level[b:e].max())) for b, e in strokes if e - b >= _SHORTEST]
+
+
+def _split(level: Floats, begin: int, end: int) -> list[tuple[int, int]]:
+    """A burst, or the strokes of a rally, parted at its quietest moments."""
+    if end - begin <= _LONGEST:
+        return [(begin, end)]
+    rally, strokes = [(begin, end)], []
+    while rally:
+        begin, end = rally.pop()
+        part = level[begin:end]
+        dips = 1 + np.flatnonzero((part[1:-1] < part[:-2]) & (part[1:-1] <= part[2:]))
+        dips = dips[(dips >= _SHORTEST) & (dips <= len(part) - _SHORTEST)]
+        if len(part) <= _RALLY_STROKE or not dips.size:
+            strokes.append((begin, end))
+        else:
+            cut = begin + int(dips[part[dips].argmin()])
+            rally += [(cut, end), (begin, cut)]
+    return strokes
