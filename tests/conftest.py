@@ -58,3 +58,43 @@ def pytest_runtest_setup(item):
 
         if not torch.cuda.is_available():
             pytest.skip("needs an NVIDIA GPU")
+
+
+@pytest.fixture
+def launcher(qtbot, monkeypatch):
+    """Opens real windows. They do not load torch ahead of need, which would slow every test."""
+    from ttstroke_gui import launcher
+
+    monkeypatch.setattr(launcher, "ENGINE_DELAY_MS", 10**9)
+    opener = launcher.Launcher()
+    yield opener
+    if opener.window:
+        opener.window.state.saver.close()
+    if opener.front:
+        opener.front.close()
+        opener.front.deleteLater()
+
+
+@pytest.fixture(scope="session")
+def two_videos(tmp_path_factory):
+    """Two videos of 300 frames at 30 fps, with the index drawn into each frame."""
+    from tests.videos import make_video
+
+    folder = tmp_path_factory.mktemp("videos")
+    return [make_video(folder / name, frames=300, seed=seed) for seed, name in enumerate(("a.mp4", "b.mp4"))]
+
+
+@pytest.fixture
+def window(qtbot, launcher, two_videos, tmp_path):
+    """The real window on a project with those videos, the first of them open."""
+    from tests.windows import activate
+    from ttstroke_core.storage.project import Project
+    from ttstroke_core.video.probe import probe
+
+    project = Project(tmp_path / "match day", create=True)
+    for path in two_videos:
+        project.add_video(probe(path))
+    project.save()
+    window = launcher.open(project.folder)
+    activate(qtbot, window)
+    return window

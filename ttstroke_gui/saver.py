@@ -39,10 +39,12 @@ class Saver(QObject):
 
     def now(self) -> bool:
         """Save on this thread, and say whether everything is on disk."""
-        self._sync(look=False)
-        return not self._project.files.unsaved
+        if not self._closing:
+            self._sync(look=False)
+        return self._closing or not self._project.files.unsaved
 
     def close(self) -> None:
+        """Try once more, then stop saving."""
         self._closing = True
         self._wanted.set()
         self._thread.join()

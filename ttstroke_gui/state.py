@@ -100,6 +100,12 @@ class State(QObject):
         self.mode_changed.emit()
         self.frame_changed.emit(frame)
 
+    def expect(self, path: Path) -> None:
+        """Show a video's first frame while it is being added, and open it when it has been."""
+        self.open_video(None)
+        self.arriving = path
+        self.video_opened.emit()
+
     def reveal(self, video: str, what: Item | Span) -> None:
         """Go to a stroke, suggestion or span in any video, from any page."""
         if not self.footage or self.footage.id != video:
@@ -181,8 +187,9 @@ class State(QObject):
             self.videos_changed.emit()
         old = self.sheet
         if old is None or self.project.video(old.footage.id).removed:
-            if old or self._known[0]:
-                self.open_video(self._known[0][0].id if self._known[0] else None)
+            video = next((v.id for v in self._known[0] if self.arriving in (None, v.path)), None)
+            if old or video:
+                self.open_video(video)
         else:
             video = old.footage.id
             if not old.annotations and self.annotator == self.me and not self.blind:

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from ttstroke_core.domain.colours import UNLABELLED, label_colours
 from ttstroke_core.domain.labels import LabelSet
+from ttstroke_gui.settings import settings
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,13 @@ class Theme(QObject):
         sheet = Template((resources / "theme.qss").read_text("utf-8"))
         app.setStyle("Fusion")
         app.setPalette(palette)
+        app.setWindowIcon(QIcon(str(resources / "icons" / "ttstroke.svg")))
         app.setStyleSheet(sheet.substitute(values, icons=str(resources / "icons").replace("\\", "/")))
         self.changed.emit()
+
+    def toggle(self) -> None:
+        self.use("light" if self.name == "dark" else "dark")
+        settings().setValue("theme", self.name)
 
     def icon(self, name: str, colour: str | None = None) -> QIcon:
         """A Phosphor icon, by default in the text's colour."""

@@ -1,17 +1,19 @@
 """Small widgets and layouts that every part uses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from html import escape
+from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import Qt, QTimer, SignalInstance
-from PySide6.QtGui import QShowEvent
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, Qt, QTimer, SignalInstance
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMainWindow,
     QMessageBox,
     QPushButton,
     QToolButton,
@@ -22,6 +24,8 @@ from PySide6.QtWidgets import (
 from ttstroke_gui.theme import theme
 
 Layout = TypeVar("Layout", bound=QBoxLayout)
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
 
 
 def text(words: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -101,6 +105,26 @@ def confirm(parent: QWidget, question: str, verb: str) -> bool:
     yes = box.addButton(verb, QMessageBox.ButtonRole.AcceptRole)
     box.exec()
     return box.clickedButton() is yes
+
+
+class DropWindow(QMainWindow):
+    """A window that takes files and folders dropped on it."""
+
+    def __init__(self) -> None:
+        super().__init__(acceptDrops=True)
+
+    def dropped(self, paths: Sequence[Path]) -> None:
+        raise NotImplementedError
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        # Copy, so that a file manager never removes what was dropped.
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        QTimer.singleShot(0, self, lambda: self.dropped(paths))
 
 
 class LazyPanel(QFrame):

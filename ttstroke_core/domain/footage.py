@@ -49,6 +49,7 @@ class Footage:
     recording: str = ""  # shared by chapters of one match, and by clips and their source
     players: tuple[Player, ...] = ()  # empty until they have been looked for
     lead: str | None = None  # whose labels count, if not those of whoever started first
+    synthetic: bool = False  # generated, as the demo's video is
     removed: bool = False  # hidden, with its labels kept
 
     @property

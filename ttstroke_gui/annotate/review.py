@@ -38,7 +38,7 @@ class Review(QObject):
     def commands(self) -> list[Action]:
         state, skip = self._state, "Skip to the next in the queue"
         return [
-            Action("review", "Review", self.toggle, Menu.REVIEW, ("V",), "list-checks", checked=self._is_on),
+            Action("review", "Review", self.toggle, Menu.REVIEW, ("V",), "checks", checked=self._is_on),
             Action(
                 "skip",
                 skip,

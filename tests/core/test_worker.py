@@ -1,0 +1,73 @@
+import os
+import threading
+import time
+from functools import partial
+
+import psutil
+import pytest
+
+from ttstroke_core.atomic import replacing
+from ttstroke_core.errors import Cancelled, FileError, TTStrokeError
+from ttstroke_core.jobs.worker import Worker
+from ttstroke_core.log import log_path
+from ttstroke_core.progress import SILENT, Progress
+
+
+def own_pid(progress):
+    return os.getpid()
+
+
+def fail(error, progress):
+    raise error
+
+
+def die(progress):
+    os._exit(9)
+
+
+def write_for_ever(path, progress):
+    with replacing(path) as scratch:
+        scratch.write_text("half")
+        progress.publish(os.getpid())
+        time.sleep(600)
+
+
+@pytest.fixture
+def run():
+    worker = Worker()
+    yield lambda work, progress=SILENT, cancelled=None: worker.run(
+        work, progress, cancelled or threading.Event()
+    )
+    worker.close()
+
+
+def test_errors_come_back_as_messages_and_the_worker_stays(run):
+    pid = run(own_pid)
+    with pytest.raises(TTStrokeError, match=r"^a\.mp4: is odd$"):
+        run(partial(fail, FileError("a.mp4", "is odd")))
+    with pytest.raises(TTStrokeError, match="memory"):
+        run(partial(fail, MemoryError()))
+    with pytest.raises(TTStrokeError, match=r"errors\.log"):
+        run(partial(fail, KeyError("x")))
+    assert "KeyError" in log_path().read_text()
+    assert run(own_pid) == pid != os.getpid()
+
+
+def test_a_crash_gives_a_plain_message_and_a_new_worker(run):
+    with pytest.raises(TTStrokeError, match="stopped suddenly"):
+        run(die)
+    assert run(own_pid) != os.getpid()
+
+
+def test_cancel_stops_work_that_never_looks_up_and_leaves_no_file(run, tmp_path):
+    cancelled, pids = threading.Event(), []
+
+    class CancelWhenBusy(Progress):
+        def publish(self, pid):
+            pids.append(pid)
+            cancelled.set()
+
+    with pytest.raises(Cancelled):
+        run(partial(write_for_ever, tmp_path / "model.safetensors"), CancelWhenBusy(), cancelled)
+    assert not psutil.pid_exists(pids[0])
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,91 @@
+import pytest
+
+from tests.samples import draw
+from tests.windows import activate, dialog, press, spans, suggest
+from ttstroke_core.domain.span import Span
+from ttstroke_core.domain.stroke import Origin, Suggestion
+from ttstroke_core.editing.queue import Order, Reason
+
+HIT, PUSH = "offensive-forehand-hit", "defensive-backhand-push"
+
+
+def start(qtbot, window):
+    press("V")
+    qtbot.waitUntil(lambda: window.workbench.review.case is not None)
+    return window.workbench.review
+
+
+def test_the_queue_crosses_videos_loops_and_ends_with_gaps(qtbot, window):
+    state = window.state
+    first, second = (video.id for video in state.project.videos)
+    suggest(state, (30, 60), (100, 130), labels=[(HIT, 0.6), (PUSH, 0.3)])
+    suggest(state, (200, 230), video=second)
+    review = start(qtbot, window)
+    assert (state.loop, state.speed) == (Span(21, 69), 1)
+    press("Return", "2")
+    assert (state.footage.id, spans(state.selection)) == (second, [(200, 230)])
+    press("Del")
+    assert (review.case.reason, state.footage.id, state.loop) == (Reason.GAP, first, None)
+    assert [stroke.label for stroke in state.sheet.strokes] == [HIT, PUSH]
+
+
+def test_doubt_order_includes_misses_and_disputes_and_remembers_answers(qtbot, window):
+    state, review = window.state, window.workbench.review
+    draw(state.project, state.footage.id, 150, 180, HIT, state.me)
+    opinion = Suggestion(Span(150, 180), 1, ((PUSH, 0.95), (HIT, 0.02)))
+    suggest(
+        state, (30, 60, 0.99), (100, 130, 0.6), faint=(Suggestion(Span(200, 220), 0.3),), opinions=(opinion,)
+    )
+    review.set_order(Order.DOUBT)
+    start(qtbot, window)
+    assert [(case.reason, case.span.begin) for case in review.cases[:4]] == [
+        (Reason.DISPUTE, 150), (Reason.SUGGESTION, 100), (Reason.MISS, 200), (Reason.SUGGESTION, 30),
+    ]  # fmt: skip
+    press("Return", "V")
+    assert start(qtbot, window).case.span.begin == 100
+
+
+@pytest.mark.parametrize(
+    ("reviewing", "speed", "marked"), [(True, 2, True), (True, 4, False), (False, 1, False)]
+)
+def test_only_slow_playback_while_reviewing_marks_frames(qtbot, window, reviewing, speed, marked):
+    state = window.state
+    state.set_mode(reviewing=reviewing)
+    state.seek(100)
+    state.play(speed)
+    qtbot.waitUntil(lambda: state.frame > 140)
+    state.play(0)
+    stopped = state.frame
+    state.seek(290)
+    if marked:
+        (span,) = state.sheet.reviewed()
+        assert 100 <= span.begin <= 101 and span.end == stopped + 1
+        press("Ctrl+Z")
+    assert not state.sheet.reviewed()
+
+
+def test_one_undo_takes_back_a_decision_with_what_its_loop_showed(qtbot, window):
+    state = window.state
+    suggest(state, (30, 40), (200, 210))
+    start(qtbot, window)
+    qtbot.waitUntil(lambda: state.frame > 35)
+    press("Return")
+    qtbot.waitUntil(lambda: state.frame > 205)
+    assert [span.end < 50 for span in state.sheet.reviewed()] == [True]
+    press("Ctrl+Z")
+    assert (state.sheet.annotations.marks, spans(state.selection)) == ((), [(30, 40)])
+    press("Return")
+    assert spans(state.selection) == [(200, 210)]
+
+
+def test_bulk_accept_is_one_step_and_reviews_nothing(qtbot, window):
+    state = window.state
+    suggest(state, (30, 60, 0.95), (100, 130, 0.6), (200, 230, 0.9))
+    press("Ctrl+Return")
+    dialog(qtbot)
+    press("Return")
+    activate(qtbot, window)
+    assert [(s.span.begin, s.origin) for s in state.sheet.strokes] == [(30, Origin.BULK), (200, Origin.BULK)]
+    assert not state.sheet.reviewed()
+    press("Ctrl+Z")
+    assert (len(state.sheet.strokes), len(state.sheet.suggestions)) == (0, 3)

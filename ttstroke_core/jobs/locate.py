@@ -1,0 +1,79 @@
+"""Finding the project for a video or folder, and videos that have moved."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ttstroke_core.domain.footage import Footage
+from ttstroke_core.errors import FileError, TTStrokeError
+from ttstroke_core.names import file_name
+from ttstroke_core.places import projects_folder
+from ttstroke_core.progress import SILENT, Progress
+from ttstroke_core.storage.folder import MARKER, is_project
+from ttstroke_core.storage.project import Project
+from ttstroke_core.video.files import find_videos, fingerprint, is_video
+
+
+def project_for(path: Path) -> Project:
+    """The project at this path; or the one that an earlier opening of these videos made; or a new one."""
+    path = path.resolve()
+    if is_project(folder := path.parent if path.name == MARKER else path):
+        return Project(folder)
+    if not path.exists():
+        raise FileError(path, "does not exist.")
+    if path.is_file() and not is_video(path):
+        raise FileError(path, "is not a video. Open a video, a folder or a project, then import labels.")
+    digest = hashlib.sha256(os.fsencode(path)).hexdigest()[:6]
+    own = projects_folder() / f"{file_name(path.name if path.is_dir() else path.stem)} {digest}"
+    if is_project(own):
+        return Project(own)
+    first = next(iter(find_videos(path)), None) if path.is_dir() else path
+    if first is None:
+        raise FileError(path, "holds no videos.")
+    mark = fingerprint(first)
+    for project, video in _known_videos():
+        if video.path.is_relative_to(path) or (video.fingerprint == mark and not video.path.exists()):
+            return project
+    return Project(own, create=True)
+
+
+def relink(project: Project, near: Path | None = None, *, progress: Progress = SILENT) -> list[Footage]:
+    """Look for missing videos by fingerprint, in `near` or where they were. Returns those still missing."""
+    missing = [video for video in project.videos if not _is_there(video)]
+    taken = {video.path for video in project.videos} - {video.path for video in missing}
+    places = [near] if near else [*dict.fromkeys(video.path.parent for video in missing), project.folder]
+    found: dict[str, list[Path]] = {}
+    paths = {
+        path for place in places if missing for path in (find_videos(place) if place.is_dir() else [place])
+    }
+    for path in progress.track("Looking for moved videos", sorted(paths - taken)):
+        with suppress(FileError):
+            found.setdefault(fingerprint(path), []).append(path)
+    for video in [video for video in missing if found.get(video.fingerprint)]:
+        copies = found[video.fingerprint]
+        copies.remove(path := max(copies, key=lambda path: _shared_tail(path, video.path)))
+        project.move_video(video.id, path)
+        missing.remove(video)
+    project.save()
+    return missing
+
+
+def _is_there(video: Footage) -> bool:
+    try:
+        return fingerprint(video.path) == video.fingerprint
+    except FileError:
+        return False
+
+
+def _shared_tail(one: Path, other: Path) -> int:
+    """Of identical copies, the one whose name and folders are most alike is the same video."""
+    return sum(a == b for a, b in zip(reversed(one.parts), reversed(other.parts), strict=False))
+
+
+def _known_videos() -> Iterator[tuple[Project, Footage]]:
+    for marker in sorted(projects_folder().glob(f"*/{MARKER}")):
+        with suppress(TTStrokeError, OSError):
+            project = Project(marker.parent)
+            yield from ((project, video) for video in project.videos)

@@ -1,0 +1,4 @@
+from ttstroke_gui.app import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,123 @@
+"""Opens things, each project in a window that takes the place of the last."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from ttstroke_core.errors import explain
+from ttstroke_core.jobs.locate import project_for
+from ttstroke_core.log import report_fault
+from ttstroke_core.places import projects_folder
+from ttstroke_core.storage.folder import MARKER
+from ttstroke_core.storage.project import Project
+from ttstroke_core.video.files import SUFFIXES
+from ttstroke_gui import memory
+from ttstroke_gui.actions import Action, Menu
+from ttstroke_gui.jobs import Job
+from ttstroke_gui.settings import text_setting
+from ttstroke_gui.start import StartScreen
+from ttstroke_gui.theme import theme
+
+if TYPE_CHECKING:
+    from ttstroke_gui.main_window import MainWindow
+
+ENGINE_DELAY_MS = 1500  # Loading torch must not compete with the first picture.
+
+
+class Launcher:
+    def __init__(self) -> None:
+        self.window: MainWindow | None = None
+        self.start_screen: StartScreen | None = None
+        theme.use(text_setting("theme", "dark"))
+
+    @property
+    def front(self) -> QWidget | None:
+        return self.window or self.start_screen
+
+    def commands(self) -> list[Action]:
+        return [
+            Action("open", "Open a video…", self.choose_video, Menu.FILE, ("Ctrl+O",), "film-strip"),
+            Action(
+                "open-folder",
+                "Open a folder or project…",
+                self.choose_folder,
+                Menu.FILE,
+                ("Ctrl+Shift+O",),
+                "folder-open",
+            ),
+            Action("demo", "Try the demo", self.open_demo, Menu.HELP, icon="play-circle"),
+            Action("start", "Close the project", self.show_start, Menu.FILE, ("Ctrl+W",)),
+        ]
+
+    def show_start(self) -> None:
+        if self._clear():
+            self.start_screen = StartScreen(self.commands()[:3], self.open)
+            self.start_screen.show()
+
+    def choose_video(self) -> None:
+        patterns = " ".join(f"*{spelt}" for suffix in sorted(SUFFIXES) for spelt in (suffix, suffix.upper()))
+        if path := QFileDialog.getOpenFileName(self.front, "Open a video", "", f"Videos ({patterns})")[0]:
+            self.open(Path(path))
+
+    def choose_folder(self) -> None:
+        if path := QFileDialog.getExistingDirectory(self.front, "Open a folder of videos, or a project"):
+            self.open(Path(path))
+
+    def open(self, path: Path, *more: Path) -> "MainWindow | None":
+        """A project, a video or a folder of videos. Returns nothing if the open window refused to close."""
+        path = path.resolve()
+        project = project_for(path)
+        if not (window := self._show(project, path)):
+            return None
+        if path not in (project.folder, project.folder / MARKER):
+            if path.is_file() and not (window.state.footage and window.state.footage.path == path):
+                window.state.expect(path)
+            window.importer.add([path, *more], ask=False)
+        elif any(not video.path.is_file() for video in project.videos):
+            window.video_menu.find_missing()
+        return window
+
+    def open_demo(self) -> None:
+        from ttstroke_core.demo.project import create_demo
+
+        folder = projects_folder() / "Demo"
+        project = Project(folder, create=True)
+        if (window := self._show(project, folder)) and not project.videos:
+            window.state.file_jobs.start(Job("Making the demo", partial(create_demo, folder)))
+
+    def report(self, error: BaseException) -> None:
+        """Show what went wrong in something that the person did."""
+        message = explain(error) or report_fault(error)
+        if self.window and self.window.isVisible():
+            self.window.state.warn(message)
+            return
+        if self.start_screen is None:
+            self.show_start()
+        assert self.start_screen
+        self.start_screen.problem.setText(message)
+
+    def _show(self, project: Project, wanted: Path) -> "MainWindow | None":
+        from ttstroke_gui.main_window import MainWindow  # The start screen comes up sooner without it.
+
+        if self.window and self.window.state.project.folder == project.folder:
+            window = self.window
+        else:
+            if not self._clear():
+                return None
+            self.window = window = MainWindow(project, self)
+            window.present()
+            QTimer.singleShot(ENGINE_DELAY_MS, window, window.status.find_device)
+        memory.recall_place(window.state, wanted)
+        memory.remember(window, window.state)
+        return window
+
+    def _clear(self) -> bool:
+        if self.front and not self.front.close():
+            return False
+        if self.front:
+            self.front.deleteLater()
+        self.window = self.start_screen = None
+        return True

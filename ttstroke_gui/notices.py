@@ -1,0 +1,68 @@
+"""Messages that stay above the picture without taking the keyboard."""
+
+from collections.abc import Callable
+from pathlib import Path
+from textwrap import shorten
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QFrame, QSizePolicy
+
+from ttstroke_core.storage.rescue import save_elsewhere
+from ttstroke_gui.actions import Action, Menu
+from ttstroke_gui.state import State
+from ttstroke_gui.widgets import IconButton, button, column, framed, row, text
+
+MOST_MESSAGES, MOST_CHARACTERS = 3, 600
+
+
+class Notices(QFrame):
+    def __init__(self, state: State, open_path: Callable[[Path], object]) -> None:
+        super().__init__()
+        self._state, self._open_path = state, open_path
+        self.messages: list[str] = []
+        self._words, self.trouble = text(wrap=True), text(wrap=True)
+        self._words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._words.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._notice = framed(row(self._words, IconButton("x", "Close", self.dismiss), margin=6), "notice")
+        self._alarm = framed(
+            row(self.trouble, button("Save elsewhere…", self._ask_folder), margin=6), "alarm"
+        )
+        for words, banner in ((self._words, self._notice), (self.trouble, self._alarm)):
+            words.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+            banner.hide()
+        self.setLayout(column(self._alarm, self._notice, spacing=1))
+        state.warned.connect(self.add)
+        state.saver.trouble.connect(self._show_trouble)
+
+    def commands(self) -> list[Action]:
+        return [
+            Action("copy", "Save a copy elsewhere…", self._ask_folder, Menu.FILE),
+            Action("dismiss", "Close the message", self.dismiss, Menu.VIEW, ("Shift+Esc",)),
+        ]
+
+    def add(self, message: str) -> None:
+        self.messages = [*(old for old in self.messages if old != message), message][-MOST_MESSAGES:]
+        lines = (shorten(line, MOST_CHARACTERS, placeholder="…") for line in self.messages)
+        self._words.setText("\n".join(lines))
+        self._notice.show()
+
+    def dismiss(self) -> None:
+        self.messages.clear()
+        self._notice.hide()
+
+    def move_to(self, folder: Path) -> None:
+        """Carry on in a copy that has every edit."""
+        copy = save_elsewhere(self._state.project, folder)
+        self._state.saver.close()
+        self._open_path(copy.folder)
+
+    def _show_trouble(self, problem: str) -> None:
+        advice = "Your edits are kept in memory, and will be saved as soon as that works."
+        self.trouble.setText(f"Not saved. {problem.rstrip('.')}. {advice}" if problem else "")
+        self._alarm.setVisible(bool(problem))
+
+    def _ask_folder(self) -> None:
+        name = f"{self._state.project.folder.name} copy"
+        folder, _ = QFileDialog.getSaveFileName(self, "Name the new project folder", str(Path.home() / name))
+        if folder:
+            self.move_to(Path(folder))

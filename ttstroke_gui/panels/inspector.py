@@ -1,0 +1,100 @@
+"""The selected stroke or suggestion, with the labels that the digits stand for."""
+
+from PySide6.QtCore import QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedLayout, QWidget
+
+from ttstroke_core.domain.stroke import Stroke
+from ttstroke_core.editing.label_keys import DIGITS
+from ttstroke_core.video.probe import clock_of
+from ttstroke_gui.annotate.deciding import Deciding
+from ttstroke_gui.state import State
+from ttstroke_gui.theme import theme
+from ttstroke_gui.widgets import button, column, empty_state, framed, row, text
+
+ADVICE = (
+    "Detect suggests strokes. Down goes to one; Enter accepts it and Delete rejects it.\n\n"
+    "To draw a stroke, press I on its first frame and O on its last.\n\nPress ? for all keys."
+)
+
+
+class Inspector(QFrame):
+    """It follows the state at once, not lazily, because the digits act on what it shows."""
+
+    def __init__(self, state: State, deciding: Deciding) -> None:
+        super().__init__()
+        self._state = state
+        self.title, self.detail = text("", "title"), text("", "muted")
+        self.choices = _Choices(state, deciding)
+        self._accept = button("Accept  ⏎", deciding.accept, "primary")
+        self._discard = button("Reject", deciding.discard)
+        buttons = self._accept, self._discard, button("Label…  /", deciding.search)
+        for widget in (self.title, self.detail):
+            widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        for push in buttons:
+            push.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(empty_state("Nothing selected", ADVICE))
+        self._pages.addWidget(framed(column(self.title, self.detail, self.choices, row(*buttons), margin=10)))
+        self.choices.taken.connect(deciding.take)
+        for signal in (state.selection_changed, deciding.choices_changed):
+            signal.connect(self._show)
+
+    def _show(self) -> None:
+        state, item = self._state, self._state.current
+        self._pages.setCurrentIndex(1 if item else 0)
+        if item and state.footage:
+            clock, span = clock_of(state.footage, roughly=True), item.span
+            seconds = clock.real_seconds(span.end) - clock.real_seconds(span.begin)
+            status = item.origin.capitalize() if isinstance(item, Stroke) else f"Suggested, {item.score:.0%}"
+            many = len(state.selection) > 1
+            name = state.labels.name_of(item.label) or "No label yet"
+            self.title.setText(f"{len(state.selection):,} selected" if many else name)
+            self.detail.setText(f"{status} · {span.begin}–{span.end - 1} · {seconds:.2f} s")
+            self._accept.setText("Next  ⏎" if isinstance(item, Stroke) else "Accept  ⏎")
+            self._discard.setText("Delete" if isinstance(item, Stroke) else "Reject")
+            self.choices.update()
+
+
+class _Choices(QWidget):
+    taken = Signal(int)
+
+    def __init__(self, state: State, deciding: Deciding) -> None:
+        super().__init__()
+        self._state, self._deciding = state, deciding
+        self._pitch = self.fontMetrics().height() + 8
+        self.setMinimumHeight(DIGITS * self._pitch)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.taken.emit(int(event.position().y()) // self._pitch)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        state, colours, middle = self._state, theme.colours, Qt.AlignmentFlag.AlignVCenter
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for at, (label, score) in enumerate(self._deciding.choices):
+                line = QRect(0, at * self._pitch, self.width(), self._pitch - 2)
+                key, words = QRect(3, line.top() + 2, 18, line.height() - 4), line.adjusted(28, 0, -5, 0)
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(QColor(colours.raised))
+                painter.drawRoundedRect(
+                    QRectF(0, line.top(), line.width() * (score or 0), line.height()), 5, 5
+                )
+                painter.setBrush(theme.label_colour(state.labels, label.id))
+                painter.drawRoundedRect(key, 4, 4)
+                painter.setPen(QColor("black" if painter.brush().color().valueF() > 0.6 else "white"))
+                painter.drawText(key, Qt.AlignmentFlag.AlignCenter, str(at + 1))
+                if state.current and state.current.label == label.id:
+                    painter.setPen(QColor(colours.accent))
+                    painter.setBrush(Qt.BrushStyle.NoBrush)
+                    painter.drawRoundedRect(QRectF(line).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
+                painter.setPen(QColor(colours.text))
+                room = words.width() - (0 if score is None else 36)
+                painter.drawText(words, middle, self.fontMetrics().elidedText(label.name, _ELIDE, room))
+                if score is not None:
+                    painter.setPen(QColor(colours.muted))
+                    painter.drawText(words, middle | Qt.AlignmentFlag.AlignRight, f"{score:.0%}")
+
+
+_ELIDE = Qt.TextElideMode.ElideMiddle

@@ -1,0 +1,101 @@
+"""What can be set for the open video: its split, rate, annotator and file."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu
+
+from ttstroke_core.domain.footage import Footage, Split
+from ttstroke_core.jobs.locate import relink
+from ttstroke_core.wording import count
+from ttstroke_gui.actions import Action, Menu
+from ttstroke_gui.jobs import Job
+from ttstroke_gui.settings import settings
+from ttstroke_gui.state import State
+from ttstroke_gui.widgets import caption
+
+
+class VideoMenu(QMenu):
+    def __init__(self, state: State) -> None:
+        super().__init__("V&ideo", state.window)
+        self._state = state
+        self.aboutToShow.connect(self._fill)
+
+    def commands(self) -> list[Action]:
+        return [
+            Action(
+                "blind", "Label blind", self.toggle_blind, Menu.REVIEW, ("Ctrl+B",), checked=self._is_blind
+            ),
+            Action("name", "Your name…", self._ask_name, Menu.EDIT),
+            Action("relink", "Find missing videos…", self._ask_folder, Menu.FILE),
+        ]
+
+    def toggle_blind(self) -> None:
+        state = self._state
+        if footage := state.footage:
+            blind = not state.blind
+            state.open_video(footage.id, state.me if blind else None, blind)
+
+    def find_missing(self, near: Path | None = None) -> None:
+        work = partial(relink, self._state.project, near)
+        self._state.file_jobs.start(Job("Finding videos", work, self._report_missing))
+
+    def _report_missing(self, missing: list[Footage]) -> None:
+        if missing:
+            names = ", ".join(video.name for video in missing[:3]) + ("…" if len(missing) > 3 else "")
+            advice = "Their labels are safe. Use File > Find missing videos."
+            self._state.warn(f"{count(len(missing), 'video')} could not be found ({names}). {advice}")
+        else:
+            self._state.say("Every video has been found.")
+
+    def _is_blind(self) -> bool:
+        return self._state.blind
+
+    def _fill(self) -> None:
+        self.clear()
+        state, footage = self._state, self._state.footage
+        if footage is None:
+            self.addAction("No video is open").setEnabled(False)
+            return
+        change = partial(state.edit_video, before=footage)
+        splits = self.addMenu("Split")
+        for split in (*Split, None):
+            name = split.capitalize() if split else "None"
+            _choice(splits, name, split == footage.split, partial(change, "Change the split", split=split))
+        self.addAction(f"Capture rate ({footage.capture_rate:.5g} fps)…", partial(self._ask_rate, footage))
+        self.addSeparator()
+        names = state.project.annotators(footage.id)
+        shown, counted = self.addMenu("Edit the labels of"), self.addMenu("Train on and export the labels of")
+        for name in dict.fromkeys([*names, state.me]):
+            _choice(shown, name, name == state.annotator, partial(state.open_video, footage.id, name))
+        for name in names:
+            _choice(counted, name, name == names[0], partial(change, "Change whose labels count", lead=name))
+        counted.setEnabled(bool(names))
+        self.addSeparator()
+        self.addAction("Remove from the project", partial(change, f"Remove {footage.name}", removed=True))
+
+    def _ask_rate(self, footage: Footage) -> None:
+        question = "Frames that the camera took each second\n(above the file's rate for slow motion):"
+        rate, given = QInputDialog.getDouble(self, "Capture rate", question, footage.capture_rate, 1, 2000, 3)
+        if given and abs(rate - footage.capture_rate) > 0.001:
+            self._state.edit_video("Change the capture rate", footage, capture_rate=rate)
+
+    def _ask_name(self) -> None:
+        state = self._state
+        name, given = QInputDialog.getText(self, "Your name", "Sign new strokes as:", text=state.me)
+        if given and (name := " ".join(name.split())[:40]):
+            settings().setValue("annotator", name)
+            state.me = name
+            state.open_video(state.footage.id if state.footage else None)
+
+    def _ask_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self._state.window, "Where are the videos now?"):
+            self.find_missing(Path(folder))
+
+
+def _choice(menu: QMenu, name: str, chosen: bool, run: Callable[[], object]) -> None:
+    action = menu.addAction(caption(name))
+    action.triggered.connect(lambda: run())
+    action.setCheckable(True)
+    action.setChecked(chosen)

@@ -1,0 +1,61 @@
+"""The Annotate page: videos, picture and timeline, with the review panel beside them."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
+
+from ttstroke_gui.actions import Part
+from ttstroke_gui.annotate.deciding import Deciding
+from ttstroke_gui.annotate.drawing import Drawing
+from ttstroke_gui.annotate.review import Review
+from ttstroke_gui.panels.inspector import Inspector
+from ttstroke_gui.panels.queue import QueuePanel
+from ttstroke_gui.panels.strokes import StrokeTable
+from ttstroke_gui.panels.video_menu import VideoMenu
+from ttstroke_gui.panels.videos import VideoList
+from ttstroke_gui.pending import Filmstrip, PlayerPanel, PlayerRegions, TimelinePanel
+from ttstroke_gui.state import State
+from ttstroke_gui.widgets import column, framed
+
+
+class Workbench(QSplitter):
+    def __init__(self, state: State, video_menu: VideoMenu) -> None:
+        super().__init__(objectName="workbench", handleWidth=1, childrenCollapsible=False)
+        self.review = Review(state)
+        self.deciding = Deciding(state, self.review)
+        self.videos, self.table = VideoList(state, video_menu), StrokeTable(state)
+        self.player, self.timeline, self.filmstrip = (
+            PlayerPanel(state),
+            TimelinePanel(state),
+            Filmstrip(state),
+        )
+        self.inspector, self.queue = Inspector(state, self.deciding), QueuePanel(state, self.review)
+        self.regions = PlayerRegions(state, self.player)
+        self.parts: list[Part] = [
+            self.player, Drawing(state), self.review, self.deciding, self.videos, self.timeline, self.regions,
+        ]  # fmt: skip
+
+        self.tabs = QTabWidget(documentMode=True)
+        self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.tabs.tabBar().setDrawBase(False)
+        side = column(self.inspector, self.queue, spacing=0)
+        side.setStretch(1, 1)
+        self.tabs.addTab(framed(side, "panel"), "Review")
+        self.tabs.addTab(self.table, "Strokes")
+        picture = column(self.player, self.filmstrip, spacing=0)
+        picture.setStretch(0, 1)
+        top = _splitter("top", Qt.Orientation.Horizontal, (self.videos, 0, 205), (framed(picture), 1, 820))
+        left = _splitter("left", Qt.Orientation.Vertical, (top, 3, 440), (self.timeline, 1, 230))
+        _fill(self, (left, 1, 1030), (self.tabs, 0, 335))
+
+
+def _splitter(name: str, orientation: Qt.Orientation, *panes: tuple[QWidget, int, int]) -> QSplitter:
+    return _fill(QSplitter(orientation, objectName=name, handleWidth=1, childrenCollapsible=False), *panes)
+
+
+def _fill(splitter: QSplitter, *panes: tuple[QWidget, int, int]) -> QSplitter:
+    """Each pane is a widget, its share of any extra room, and its size on a small screen."""
+    for at, (widget, stretch, _) in enumerate(panes):
+        splitter.addWidget(widget)
+        splitter.setStretchFactor(at, stretch)
+    splitter.setSizes([size for _, _, size in panes])
+    return splitter
