@@ -1,0 +1,89 @@
+"""Thousands of strokes or suggestions as arrays, so that drawing them costs little more than ten."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ttstroke_core.domain.labels import LabelSet
+from ttstroke_core.domain.span import Span
+from ttstroke_core.domain.track import Track
+from ttstroke_core.editing.operations import Item
+from ttstroke_gui.theme import theme
+from ttstroke_gui.timeline.scale import Scale
+
+
+@dataclass(frozen=True, eq=False)
+class Blocks:
+    """In order of their first frame."""
+
+    items: NDArray[np.object_]
+    begins: NDArray[np.int64]
+    ends: NDArray[np.int64]
+    colours: NDArray[np.uint32]
+    homes: NDArray[np.int64]  # see View.home
+
+    @classmethod
+    def of(cls, track: Track[Item], labels: LabelSet, home: Callable[[str | None], int]) -> "Blocks":
+        names, players = [item.label for item in track.items], [item.player for item in track.items]
+        colours = {name: theme.label_colour(labels, name).rgba() for name in set(names)}
+        homes = {player: home(player) for player in set(players)}
+        return cls(
+            np.fromiter(track.items, object, len(track)),
+            np.fromiter(track.begins, np.int64, len(track)),
+            np.fromiter(track.ends, np.int64, len(track)),
+            np.fromiter(map(colours.__getitem__, names), np.uint32, len(track)),
+            np.fromiter(map(homes.__getitem__, players), np.int64, len(track)),
+        )
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def where(self, keep: NDArray[np.bool_]) -> "Blocks":
+        at = np.flatnonzero(keep)
+        return Blocks(self.items[at], self.begins[at], self.ends[at], self.colours[at], self.homes[at])
+
+    def within(self, span: Span, home: int | None = None) -> "Blocks":
+        keep = (self.begins < span.end) & (self.ends > span.begin)
+        return self.where(keep if home is None else keep & (self.homes == home))
+
+    def parted(self, frames: float) -> tuple["Blocks", "Blocks"]:
+        """Those shorter than so many frames, and the rest."""
+        short = self.ends - self.begins < frames
+        return self.where(short), self.where(~short)
+
+    def strip(self, scale: Scale, count: int) -> NDArray[np.uint32]:
+        return strip(self.begins, self.ends, self.colours, scale, count)
+
+
+def strip(
+    begins: NDArray[np.int64], ends: NDArray[np.int64], colours: NDArray[np.uint32], scale: Scale, count: int
+) -> NDArray[np.uint32]:
+    """A colour, or 0, for each of `count` columns. However short a span is, it gets a column."""
+    first, last = (((frames - scale.begin) * (count / scale.length)).astype(int) for frames in (begins, ends))
+    last = np.where(last - first > 3, last - 1, np.maximum(last, first + 1))  # A gap parts those that touch.
+    first, last = first.clip(0, count), last.clip(0, count)
+    widths = last - first
+    columns = np.repeat(last - widths.cumsum(), widths) + np.arange(widths.sum())
+    pixels = np.zeros(count, np.uint32)
+    pixels[columns] = np.repeat(colours, widths)
+    return pixels
+
+
+def span_strip(spans: Sequence[Span], colour: int, scale: Scale, count: int) -> NDArray[np.uint32]:
+    begins, ends = np.array([s.begin for s in spans], np.int64), np.array([s.end for s in spans], np.int64)
+    return strip(begins, ends, np.full(len(spans), colour, np.uint32), scale, count)
+
+
+def stacked(items: Iterable[Item]) -> list[tuple[Item, int, int]]:
+    """Each with its row and the number of rows where it lies, so that none covers another."""
+    groups: list[tuple[list[tuple[Item, int]], list[int]]] = []
+    for item in sorted(items, key=lambda item: item.span.begin):
+        if not groups or item.span.begin >= max(groups[-1][1]):
+            groups.append(([], []))
+        members, row_ends = groups[-1]
+        row = next((row for row, end in enumerate(row_ends) if end <= item.span.begin), len(row_ends))
+        row_ends[row : row + 1] = [item.span.end]
+        members.append((item, row))
+    return [(item, row, len(row_ends)) for members, row_ends in groups for item, row in members]

@@ -1,0 +1,150 @@
+"""The lanes, one above the other, with the playhead across them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPoint, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QResizeEvent
+
+from ttstroke_core.editing.operations import Item
+from ttstroke_gui.player.stills import Stills
+from ttstroke_gui.theme import theme
+from ttstroke_gui.timeline.lane import GUTTER, Lane
+from ttstroke_gui.timeline.media import ThumbnailLane, WaveformLane
+from ttstroke_gui.timeline.overlay import draw_overlay, playhead_area
+from ttstroke_gui.timeline.ranges import RangeLane
+from ttstroke_gui.timeline.ruler import Ruler
+from ttstroke_gui.timeline.scores import ClassLane, ScoreLane
+from ttstroke_gui.timeline.strokes import AnnotatorLane, EditableLane, StrokeLane, SuggestionLane
+from ttstroke_gui.timeline.view import NOBODY, View
+
+USUAL_HEIGHT = 192
+
+
+class Canvas(pg.GraphicsView):
+    def __init__(self, view: View) -> None:
+        self.view, self._state = view, view.state
+        self.lanes: list[Lane] = []  # those on screen, from the top
+        self.hidden: set[str] = set()  # kinds of lane
+        self._media = [ThumbnailLane(view), WaveformLane(view)]
+        self._above: list[Lane] = [Ruler(view), *self._media, ScoreLane(view), ClassLane(view)]
+        self._below, self._people = RangeLane(view), list[Lane]()
+        self._cast: object = None  # whom the people's lanes were made for
+        self._frame = 0
+        super().__init__(background=theme.colours.panel)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setAccessibleName("Timeline")
+        self.setAcceptDrops(False)
+        self.setMinimumHeight(120)
+        for lane in (*self._above, self._below):
+            self.addItem(lane)
+        state = self._state
+        for signal in (view.changed, view.cutter.changed):
+            signal.connect(self.arrange)
+        for signal in (theme.changed, state.labels_changed, state.video_opened):
+            signal.connect(self._redraw)
+        for signal in (state.sheet_changed, state.project_changed):
+            signal.connect(self._recast)
+        state.mode_changed.connect(self._redraw)
+        state.playback_changed.connect(self.viewport().update)
+        state.frame_changed.connect(self._move_playhead)
+        Stills.shared().arrived.connect(self._take_stills)
+        self._recast()
+
+    def lane(self, kind: str, player: str | None = None) -> Lane | None:
+        """The first lane of a kind that is on screen, or that player's."""
+        lanes = (lane for lane in self.lanes if lane.kind == kind)
+        return next((lane for lane in lanes if player is None or _player_of(lane) == player), None)
+
+    def point(self, frame: float, kind: str, player: str | None = None) -> QPoint:
+        """The pixel of the viewport where a frame begins, halfway down a lane."""
+        if not (lane := self.lane(kind, player)):
+            raise LookupError(f"no {kind} lane is on screen")
+        return QPointF(self.view.scale.x(frame), lane.box.center().y()).toPoint()
+
+    def lane_at(self, y: float) -> Lane | None:
+        return next((lane for lane in self.lanes if lane.box.top() <= y < lane.box.bottom()), None)
+
+    def touched(self, band: QRectF) -> list[Item]:
+        """The strokes and suggestions under a rectangle."""
+        span = self.view.scale.span_between(band.left(), band.right())
+        lanes = (
+            lane for lane in self.lanes if band.top() < lane.box.bottom() and lane.box.top() < band.bottom()
+        )
+        blocks = (lane.blocks.within(span, lane.home) for lane in lanes if isinstance(lane, EditableLane))
+        return sorted((item for found in blocks for item in found.items), key=lambda item: item.span.begin)
+
+    def arrange(self) -> None:
+        """Share the height among the lanes that have something to show."""
+        everything = [*self._above, *self._people, self._below]
+        self.lanes = [lane for lane in everything if lane.kind not in self.hidden and lane.wanted]
+        least, growth = np.array([(lane.least, lane.growth) for lane in self.lanes]).T
+        spare = self.height() - least.sum()
+        # With few lanes, a very tall one would only look empty.
+        heights = least + (
+            growth * spare / max(growth.sum(), 4) if spare > 0 else least * spare / least.sum()
+        )
+        edges = np.rint(np.append(0, heights.cumsum())).astype(int).tolist()
+        for lane in everything:
+            lane.setVisible(lane in self.lanes)
+        for lane, top, bottom in zip(self.lanes, edges, edges[1:], strict=False):
+            lane.place(top, bottom - top)
+
+    def sizeHint(self) -> QSize:
+        return QSize(800, USUAL_HEIGHT)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if event:
+            scale = replace(self.view.scale, left=GUTTER, width=max(1, self.width() - GUTTER))
+            self.view.look(scale.showing(scale.begin, scale.length))
+            self.arrange()
+
+    def drawForeground(self, painter: QPainter, area: QRectF) -> None:
+        if self._state.sheet and self.lanes:
+            draw_overlay(painter, self.view, self.lanes[0].box, self.lanes[-1].box.bottom())
+
+    def _recast(self) -> None:
+        """A pair of lanes for each player, and one lane for each other annotator."""
+        view, state = self.view, self._state
+        names = state.project.annotators(view.footage.id) if view.footage and not state.blind else []
+        others = [name for name in names if name.casefold() != state.annotator.casefold()]
+        if (cast := (view.players, others)) != self._cast:
+            for lane in self._people:
+                self.removeItem(lane)
+                lane.deleteLater()
+            homes = [*range(len(view.players)), NOBODY]
+            pairs = [
+                kind(view, home, self._player_at) for home in homes for kind in (SuggestionLane, StrokeLane)
+            ]
+            self._cast, self._people = cast, [*pairs, *(AnnotatorLane(view, name) for name in others)]
+            for lane in self._people:
+                self.addItem(lane)
+            self._below.redraw()
+            self.arrange()
+        for lane in self._people[len(self._people) - len(others) :]:
+            lane.redraw()
+
+    def _player_at(self, y: float) -> str | None:
+        return _player_of(self.lane_at(y))
+
+    def _redraw(self) -> None:
+        self.setBackground(QColor(theme.colours.panel))
+        for lane in (*self._above, *self._people, self._below):
+            lane.redraw()
+
+    def _take_stills(self, fingerprint: str) -> None:
+        if self.view.footage and self.view.footage.fingerprint == fingerprint:
+            thumbnails, waveform = self._media
+            thumbnails.redraw()
+            if waveform.wanted and not waveform.isVisible():
+                self.arrange()
+
+    def _move_playhead(self, frame: int) -> None:
+        before, self._frame = self._frame, frame
+        self.viewport().update(playhead_area(self.view, before, frame, self.height()))
+
+
+def _player_of(lane: Lane | None) -> str | None:
+    return lane.player.id if isinstance(lane, EditableLane) and lane.player else None

@@ -1,0 +1,139 @@
+"""Cuts suggestions again from stored curves, and readies scores for drawing, off the window's thread."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from ttstroke_core.analysis.curves import Curve
+from ttstroke_core.analysis.runs import recut
+from ttstroke_core.domain.options import Decision
+from ttstroke_core.domain.run import Run
+from ttstroke_core.domain.sheet import Sheet
+from ttstroke_gui.state import State
+from ttstroke_gui.timeline.traces import Shares, Trace, label_shares
+
+LOWEST = 0.01
+
+
+class Cutter(QObject):
+    changed = Signal()  # the decision, the traces or the shares
+    tried = Signal()  # the trial
+    _finished = Signal(object)
+
+    def __init__(self, state: State, parent: QObject) -> None:
+        super().__init__(parent)
+        self.traces: list[Trace] = []
+        self.shares: list[Shares] = []
+        self.trial: Sheet | None = None  # what the threshold being dragged would give
+        self._state = state
+        self._wish: Decision | None = None  # a decision that is not stored yet
+        self._source = self._stored = Run()  # the last run of a model's own, and the last cut from it here
+        self._pool = ThreadPoolExecutor(1, "timeline")
+        self._waiting: dict[str, Future[Callable[[], None]]] = {}
+        self._epoch = 0  # results of an earlier one are not shown
+        self._finished.connect(self._take, Qt.ConnectionType.QueuedConnection)
+        state.video_opened.connect(self._start_afresh)
+        state.curves_changed.connect(self._trace)
+        state.run_changed.connect(self._trace)
+        self._trace()
+
+    @property
+    def decision(self) -> Decision:
+        return self._wish or (self._state.sheet.run.decision if self._state.sheet else Decision())
+
+    @property
+    def ready(self) -> bool:
+        """Whether the curves are whole. Cutting half a curve would lose the other half's suggestions."""
+        sheet, curves = self._state.sheet, self._state.curves
+        if not sheet or not curves:
+            return False
+        players = {curve.player for curve in curves}
+        everyone = None in players or all(item.player in (None, *players) for item in sheet.run.suggestions)
+        return everyone and all(curve.end >= sheet.footage.frames for curve in curves)
+
+    def decide(self, keep: bool = True, **changes: Any) -> None:
+        """Cut with these changes to the decision; unless `keep`, only to show what that would give."""
+        sheet = self._state.sheet
+        if not sheet or not self.ready or (not keep and replace(self.decision, **changes) == self.decision):
+            return
+        self._wish = replace(self.decision, **changes)
+        if sheet.run is not self._stored:
+            self._source = sheet.run  # Its labels return with its spans, however far the threshold strays.
+        work = partial(self._cut, sheet, self._source, self._state.curves, self._wish, keep, self._epoch)
+        self._submit(f"{'keep' if keep else 'try'} {sheet.footage.id}", work)
+        self._trace()
+
+    def give_up(self) -> None:
+        self._epoch += 1
+        self._wish = self.trial = None
+        self.tried.emit()
+        self._trace()
+
+    def shut_down(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+        self._waiting.clear()
+
+    def _start_afresh(self) -> None:
+        self.traces, self.shares = [], []
+        self.give_up()
+
+    def _trace(self) -> None:
+        run = self._state.sheet.run if self._state.sheet else Run()
+        self._submit("trace", partial(self._traced, self._state.curves, run, self.decision, self._epoch))
+        self.changed.emit()
+
+    def _submit(self, name: str, work: Callable[[], Callable[[], None]]) -> None:
+        """Do `work` on the thread, then what it returns here. It replaces a namesake that has not begun."""
+        if name in self._waiting:
+            self._waiting[name].cancel()
+        self._waiting[name] = self._pool.submit(work)
+        self._waiting[name].add_done_callback(self._finished.emit)
+
+    def _take(self, future: Future[Callable[[], None]]) -> None:
+        if self._waiting and not future.cancelled():
+            future.result()()
+
+    def _traced(
+        self, curves: tuple[Curve, ...], run: Run, decision: Decision, epoch: int
+    ) -> Callable[[], None]:
+        traces = [Trace.of(curve, decision) for curve in curves if len(curve.frames)]
+        shares = label_shares(curves, run)
+
+        def show() -> None:
+            if epoch == self._epoch:
+                self.traces, self.shares = traces, shares
+                self.changed.emit()
+
+        return show
+
+    def _cut(
+        self, sheet: Sheet, source: Run, curves: tuple[Curve, ...], decision: Decision, keep: bool, epoch: int
+    ) -> Callable[[], None]:
+        run = recut(source, curves, decision)
+        if keep:
+            return partial(self._store, sheet, run)
+        trial = Sheet(sheet.footage, sheet.annotations, run)
+        trial.suggestions  # noqa: B018 (worked out here, so that painting need not)
+
+        def show() -> None:
+            if epoch == self._epoch:
+                self.trial = trial
+                self.tried.emit()
+
+        return show
+
+    def _store(self, sheet: Sheet, run: Run) -> None:
+        state, ours = self._state, (sheet.run, self._stored)
+        if self._wish == run.decision:
+            self._wish = None
+        self.trial, self._stored = None, run
+        # A run that a model has stored meanwhile is newer than these curves, and stays.
+        state.project.update_run(sheet.footage.id, lambda now: run if now in ours else now)
+        state.saver.soon()
+        state.reload()
+        self.tried.emit()
+        self.changed.emit()

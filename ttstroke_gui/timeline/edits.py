@@ -1,0 +1,188 @@
+"""Gestures that change labels. Each shows a draft as it goes, and is one edit when dropped."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from PySide6.QtCore import QPointF, Qt
+
+from ttstroke_core.domain.span import Span
+from ttstroke_core.domain.stroke import Stroke
+from ttstroke_core.editing import operations
+from ttstroke_core.editing.edit import Edit
+from ttstroke_core.editing.operations import Item
+from ttstroke_core.wording import count
+from ttstroke_gui.timeline.gestures import Gesture
+from ttstroke_gui.timeline.view import View
+
+SNAP_PIXELS = 7
+
+
+class Snapping(Gesture):
+    """Boundaries are drawn to the playhead, as it was at the press, and to neighbours. Alt frees them."""
+
+    def pull(self, edge: float, is_end: bool, keys: Qt.KeyboardModifier) -> tuple[float, int] | None:
+        """How far the nearest place to snap to is, and that place."""
+        view, sheet = self.view, self.state.sheet
+        if not sheet or not view.snapping or keys & Qt.KeyboardModifier.AltModifier:
+            return None
+        reach = SNAP_PIXELS / view.scale.pixels
+        near = Span(max(0, int(edge - reach) - 1), max(0, int(edge + reach) + 2))
+        neighbours = (*sheet.strokes.overlapping(near), *sheet.suggestions.overlapping(near))
+        spans = [item.span for item in neighbours if not self.holds(item)]
+        places = {span.begin for span in spans} | {span.end for span in spans} | self.playhead_places(is_end)
+        return min(((abs(at - edge), at) for at in places if abs(at - edge) <= reach), default=None)
+
+    def boundary(self, edge: float, is_end: bool, keys: Qt.KeyboardModifier) -> int:
+        pull = self.pull(edge, is_end, keys)
+        self.view.guide = pull[1] if pull else None
+        return max(0, min(pull[1] if pull else round(edge), self.view.scale.frames))
+
+    def playhead_places(self, is_end: bool) -> set[int]:
+        """A span ends after the frame on screen, as with the O key."""
+        return {self.playhead + is_end}
+
+    def holds(self, item: Item) -> bool:
+        return False
+
+    def show(self, frame: int) -> None:
+        self.state.play(0)
+        self.state.seek(frame)
+
+
+class Sweep(Snapping):
+    """Drags out a new span."""
+
+    cursor = Qt.CursorShape.CrossCursor
+
+    def swept(self, point: QPointF, keys: Qt.KeyboardModifier) -> Span:
+        position = self.view.scale.position(point.x())
+        forwards = position >= self.position
+        edges = self.boundary(self.position, not forwards, keys), self.boundary(position, forwards, keys)
+        begin = min(*edges, self.view.scale.frames - 1)
+        span = Span(begin, max(*edges, begin + 1))
+        self.show(span.end - 1 if forwards else span.begin)
+        return span
+
+
+class Draw(Sweep):
+    def __init__(self, view: View, point: QPointF, player: str | None) -> None:
+        super().__init__(view, point)
+        self._player = player
+
+    def press(self) -> None:
+        if self._player:
+            self.state.set_mode(player=self._player)
+
+    def click(self) -> None:
+        self.state.select(())
+        super().click()
+
+    def drag(self, point: QPointF, keys: Qt.KeyboardModifier) -> None:
+        self.state.select(())
+        self.view.set_draft([Stroke(self.swept(point, keys), player=self._player)])
+
+    def drop(self) -> None:
+        for stroke in self.view.draft or ():
+            self.state.edit("Draw stroke", operations.draw(stroke.span, self.state.me, self._player))
+
+
+class Reshape(Snapping):
+    """Gives the selection new spans or players."""
+
+    def __init__(self, view: View, point: QPointF, item: Item) -> None:
+        super().__init__(view, point)
+        self.item = item
+        self.items: Sequence[Item] = ()
+        self._held: set[Item] = set()
+
+    def hold(self, items: Sequence[Item]) -> None:
+        self.state.select(items)
+        self.items, self._held = items, set(items)
+
+    def holds(self, item: Item) -> bool:
+        return item in self._held
+
+    def playhead_places(self, is_end: bool) -> set[int]:
+        # The last drag left the playhead on this boundary; snapping back would forbid small corrections.
+        return super().playhead_places(is_end) - {self.item.span.begin, self.item.span.end}
+
+    def click(self) -> None:
+        self.state.select([self.item])
+        super().click()
+
+    def store(self, title: str) -> None:
+        still_there = set(self.state.selection)
+        edits = [
+            operations.correct(old, self.state.me, span=new.span, player=new.player)
+            for old, new in zip(self.items, self.view.draft or self.items, strict=True)
+            if old != new and old in still_there
+        ]
+        self.state.edit(title, Edit.of(edits))
+
+
+class Trim(Reshape):
+    cursor, slack = Qt.CursorShape.SizeHorCursor, 2
+
+    def __init__(self, view: View, point: QPointF, item: Item, is_end: bool) -> None:
+        super().__init__(view, point, item)
+        self._is_end = is_end
+        self.frame = item.span.end - 1 if is_end else item.span.begin
+
+    def press(self) -> None:
+        self.hold([self.item])
+
+    def drag(self, point: QPointF, keys: Qt.KeyboardModifier) -> None:
+        begin, end = self.item.span.begin, self.item.span.end
+        shift = self.view.scale.position(point.x()) - self.position
+        if self._is_end:
+            end = max(begin + 1, self.boundary(end + shift, True, keys))
+        else:
+            begin = min(end - 1, self.boundary(begin + shift, False, keys))
+        self.view.set_draft([replace(self.item, span=Span(begin, end))])
+        self.show(end - 1 if self._is_end else begin)
+
+    def drop(self) -> None:
+        self.store("Move boundary")
+
+
+class Move(Reshape):
+    """Moves the selection along, and into another player's lane."""
+
+    cursor = Qt.CursorShape.OpenHandCursor
+
+    def __init__(
+        self, view: View, point: QPointF, item: Item, player_at: Callable[[float], str | None]
+    ) -> None:
+        super().__init__(view, point, item)
+        self._player_at = player_at
+
+    def press(self) -> None:
+        self.hold(self.state.selection if self.item in self.state.selection else [self.item])
+
+    def drag(self, point: QPointF, keys: Qt.KeyboardModifier) -> None:
+        shift, player = self._shift(point, keys), self._player_at(point.y())
+        if player == self._player_at(self.start.y()):
+            player = None
+        self.view.set_draft(
+            replace(
+                item, span=Span(item.span.begin + shift, item.span.end + shift), player=player or item.player
+            )
+            for item in self.items
+        )
+        self.show(self.item.span.begin + shift)
+
+    def drop(self) -> None:
+        self.store("Move stroke" if len(self.items) == 1 else f"Move {count(len(self.items), 'stroke')}")
+
+    def _shift(self, point: QPointF, keys: Qt.KeyboardModifier) -> int:
+        scale, span = self.view.scale, self.item.span
+        shift, self.view.guide = scale.position(point.x()) - self.position, None
+        if abs(shift) * scale.pixels < self.slack:  # Straight up or down changes only the player.
+            return 0
+        edges = (span.begin, False), (span.end, True)
+        pulls = [(pull, edge) for edge, is_end in edges if (pull := self.pull(edge + shift, is_end, keys))]
+        if pulls:
+            (_, self.view.guide), edge = min(pulls)
+            shift = self.view.guide - edge
+        extent = operations.extent(self.items)
+        return max(-extent.begin, min(round(shift), scale.frames - extent.end))

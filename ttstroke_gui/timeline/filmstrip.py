@@ -1,0 +1,154 @@
+"""The frames around each boundary of the selection. One click sets that boundary."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
+from PySide6.QtWidgets import QWidget
+
+from ttstroke_core.domain.span import Span
+from ttstroke_core.editing import operations
+from ttstroke_gui.actions import Action
+from ttstroke_gui.player.stills import Stills
+from ttstroke_gui.state import State
+from ttstroke_gui.theme import theme
+from ttstroke_gui.timeline.painting import CENTRE, draw_filling, faded, small_font, write
+
+HEIGHT, CAPTION, TILE, MARGIN, MIDDLE = 66, 15, 62, 6, 18
+RATE = 30  # Neighbouring pictures are about 1/30 s apart, until the wheel says otherwise.
+
+
+@dataclass(frozen=True)
+class Tile:
+    box: QRectF
+    frame: int
+    is_end: bool  # whether it stands for the last frame rather than the first
+
+
+class Filmstrip(QWidget):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self._step = 0  # frames from one picture to the next, once the wheel has set it
+        self._turned = 0
+        self._hovered: Tile | None = None
+        self.setFixedHeight(HEIGHT)
+        self.setMouseTracking(True)
+        self.setAccessibleName("Frames around the boundaries")
+        self.setToolTip(
+            "Click a picture to make it the first or last frame.\nScroll to space them closer or wider."
+        )
+        for signal in (state.selection_changed, theme.changed):
+            signal.connect(self.update)
+        state.video_opened.connect(self._reset)
+        Stills.shared().arrived.connect(self._take_stills)
+
+    def commands(self) -> list[Action]:
+        return []
+
+    @property
+    def step(self) -> int:
+        return self._step or max(
+            1, round(self._state.footage.capture_rate / RATE) if self._state.footage else 1
+        )
+
+    def tiles(self) -> list[Tile]:
+        item, footage = self._state.current, self._state.footage
+        if not item or not footage:
+            return []
+        half = (self.width() - MIDDLE) / 2 - MARGIN
+        side = max(1, int(half / TILE - 1) // 2)
+        width, tiles = half / (2 * side + 1), []
+        for is_end, centre in ((False, item.span.begin), (True, item.span.end - 1)):
+            for place in range(-side, side + 1):
+                left = round(MARGIN + is_end * (half + MIDDLE) + (place + side) * width)
+                box = QRectF(left, 3, int(width) - 2, HEIGHT - CAPTION - 4)
+                if (frame := centre + place * self.step) in range(footage.frames):
+                    tiles.append(Tile(box, frame, is_end))
+        return tiles
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme.colours.panel))
+            painter.setFont(small_font())
+            if item := self._state.current:
+                painter.fillRect(self.width() // 2, 6, 1, HEIGHT - 12, QColor(theme.colours.border))
+                for tile in self.tiles():
+                    self._draw(painter, tile, item.span)
+            elif self._state.sheet:
+                advice = "Select a stroke or a suggestion to see the frames around its boundaries"
+                write(painter, QRectF(self.rect()), advice, theme.colours.muted, CENTRE)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._hover(self._tile_at(event.position()))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover(None)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        state, tile = self._state, self._tile_at(event.position())
+        if event.button() == Qt.MouseButton.LeftButton and tile and (item := state.current):
+            if (span := _moved(item.span, tile)) != item.span:
+                state.edit("Move boundary", operations.correct(item, state.me, span=span))
+            if not state.speed:
+                state.seek(tile.frame)
+            self._hover(None)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """The pictures have moved since the first click, so a second would overshoot."""
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self._turned += event.angleDelta().y()
+        if abs(self._turned) >= 120:
+            self._step = max(1, self.step // 2) if self._turned > 0 else min(64, self.step * 2)
+            self._turned = 0
+            self.update()
+
+    def _tile_at(self, point: QPointF) -> Tile | None:
+        """The picture under the pointer, unless it lies beyond the other boundary."""
+        item = self._state.current
+        under = (tile for tile in self.tiles() if tile.box.adjusted(-1, -3, 1, CAPTION).contains(point))
+        return next((tile for tile in under if item and _moved(item.span, tile)), None)
+
+    def _hover(self, tile: Tile | None) -> None:
+        if tile != self._hovered:
+            self._hovered = tile
+            self.setCursor(Qt.CursorShape.PointingHandCursor if tile else Qt.CursorShape.ArrowCursor)
+            self.update()
+
+    def _reset(self) -> None:
+        self._step = 0
+        self.update()
+
+    def _take_stills(self) -> None:
+        if self._state.current:
+            self.update()
+
+    def _draw(self, painter: QPainter, tile: Tile, span: Span) -> None:
+        state, colours, box = self._state, theme.colours, tile.box
+        boundary = span.end - 1 if tile.is_end else span.begin
+        painter.fillRect(box, QColor(colours.raised))
+        if state.footage and state.current:
+            player = state.footage.player(state.current.player)
+            if picture := Stills.shared().get(state.footage, tile.frame, 180):
+                draw_filling(painter, box, picture, player.region if player else None)
+            if tile.frame in span:
+                colour = theme.label_colour(state.labels, state.current.label)
+                painter.fillRect(QRectF(box.left(), box.bottom() - 3, box.width(), 3), colour)
+            elif tile != self._hovered:
+                painter.fillRect(box, faded(colours.panel, 0.4))
+        if tile.frame == boundary or tile == self._hovered:
+            painter.setPen(QPen(QColor(colours.accent if tile.frame == boundary else colours.text), 2))
+            painter.drawRect(box.adjusted(1, 1, -1, -1))
+        caption = QRectF(box.left() - 12, box.bottom(), box.width() + 24, CAPTION)
+        if tile.frame == boundary:
+            write(painter, caption, f"{'Last' if tile.is_end else 'First'} {boundary}", colours.text, CENTRE)
+        else:
+            write(painter, caption, f"{tile.frame - boundary:+}".replace("-", "−"), colours.muted, CENTRE)
+
+
+def _moved(span: Span, tile: Tile) -> Span:
+    """With the tile's frame as a boundary; empty if that leaves no frame."""
+    if tile.is_end:
+        return Span(span.begin, max(span.begin, tile.frame + 1))
+    return Span(min(tile.frame, span.end), span.end)

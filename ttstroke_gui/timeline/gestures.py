@@ -1,0 +1,89 @@
+"""What a press of the mouse turns into: looking around and selecting."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+
+from ttstroke_core.editing.operations import Item
+from ttstroke_gui.timeline.view import View
+
+ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
+
+
+class Gesture:
+    """Gets `press`, then either `click`, or `drag` many times and `drop` or `abandon`."""
+
+    cursor = Qt.CursorShape.ArrowCursor
+    slack = 4  # pixels that the pointer may wander in a click
+    scrolls = True  # whether dragging past either side moves the view
+
+    def __init__(self, view: View, point: QPointF) -> None:
+        self.view, self.state, self.start = view, view.state, point
+        self.position = view.scale.position(point.x())
+        self.frame = view.scale.frame_at(point.x())
+        self.playhead = view.state.frame
+
+    def press(self) -> None:
+        pass
+
+    def click(self) -> None:
+        self.state.seek(self.frame)
+
+    def drag(self, point: QPointF, keys: Qt.KeyboardModifier) -> None:
+        raise NotImplementedError
+
+    def drop(self) -> None:
+        pass
+
+    def abandon(self) -> None:
+        self.state.seek(self.playhead)
+
+
+class Scrub(Gesture):
+    slack = 0
+
+    def press(self) -> None:
+        self.state.seek(self.frame)
+
+    def drag(self, point: QPointF, keys: Qt.KeyboardModifier) -> None:
+        self.state.play(0)
+        self.state.seek(self.view.scale.frame_at(point.x()))
+
+
+class Pan(Gesture):
+    cursor, slack, scrolls = Qt.CursorShape.ClosedHandCursor, 0, False
+
+    def drag(self, point: QPointF, keys: Qt.KeyboardModifier) -> None:
+        self.view.look(self.view.scale.panned(self.view.scale.x(self.position) - point.x()))
+
+
+class Band(Gesture):
+    """Selects whatever a rectangle touches. When adding, a click puts one thing in or takes it out."""
+
+    def __init__(
+        self,
+        view: View,
+        point: QPointF,
+        touched: Callable[[QRectF], Sequence[Item]],
+        adding: bool,
+        on: Item | None,
+    ) -> None:
+        super().__init__(view, point)
+        self._touched, self._adding, self._on = touched, adding, on
+        self._kept = self.state.selection if adding else ()
+
+    def click(self) -> None:
+        if self._on:
+            others = [item for item in self._kept if item != self._on]
+            self.state.select(others if self._on in self._kept else [*others, self._on])
+        elif not self._adding:
+            self.state.select(())
+            super().click()
+
+    def drag(self, point: QPointF, keys: Qt.KeyboardModifier) -> None:
+        corner = QPointF(self.view.scale.x(self.position), self.start.y())
+        self.view.band = QRectF(corner, point).normalized().adjusted(0, 0, 0, 1)
+
+    def drop(self) -> None:
+        if self.view.band:
+            self.state.select(dict.fromkeys([*self._kept, *self._touched(self.view.band)]))

@@ -1,0 +1,77 @@
+"""Drawing that the lanes, the filmstrip and the gallery share."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QImage, QPainter
+
+from ttstroke_core.domain.footage import Region
+
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+CENTRE = Qt.AlignmentFlag.AlignCenter
+
+
+def faded(colour: str | QColor, opacity: float) -> QColor:
+    colour = QColor(colour)
+    colour.setAlphaF(opacity)
+    return colour
+
+
+def ink_on(colour: QColor) -> QColor:
+    """A text colour that can be read on this one."""
+    bright = 0.3 * colour.red() + 0.59 * colour.green() + 0.11 * colour.blue() > 105
+    return QColor("#0b1016" if bright else "#ffffff")
+
+
+@lru_cache
+def small_font(bold: bool = False) -> QFont:
+    font = QFont()
+    font.setPixelSize(11)
+    font.setBold(bold)
+    return font
+
+
+def write(
+    painter: QPainter, box: QRectF, words: str, colour: str | QColor, align: Qt.AlignmentFlag = LEFT
+) -> None:
+    """One line of plain text, shortened to fit."""
+    painter.setPen(QColor(colour))
+    words = painter.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, int(box.width()))
+    painter.drawText(box, align | Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip, words)
+
+
+def draw_pixels(painter: QPainter, box: QRectF, pixels: NDArray[np.uint32]) -> None:
+    """Stretch one row, or several, of ARGB values over a box."""
+    rows = np.ascontiguousarray(np.atleast_2d(pixels))
+    painter.drawImage(box, QImage(rows.data, rows.shape[1], rows.shape[0], QImage.Format.Format_ARGB32))
+
+
+def draw_bars(
+    painter: QPainter,
+    box: QRectF,
+    lows: NDArray[np.floating],
+    highs: NDArray[np.floating],
+    colours: NDArray[np.uint32] | np.uint32,
+) -> None:
+    """A bar for each column, between shares of the box's height. Qt fills a jagged polygon far slower."""
+    count = max(1, round(box.height() * painter.device().devicePixelRatioF()))
+    levels = ((np.arange(count, 0, -1, dtype=np.float32) - 0.5) / count)[:, None]
+    inside = (levels >= lows.astype(np.float32)) & (levels <= highs.astype(np.float32))
+    draw_pixels(painter, box, inside * colours)
+
+
+def draw_filling(painter: QPainter, box: QRectF, picture: QImage, region: Region | None = None) -> None:
+    """Fill a box from the middle of a picture, or with as little of it as holds a player's region."""
+    whole = QRectF(picture.rect())
+    size = box.size().scaled(whole.size(), Qt.AspectRatioMode.KeepAspectRatio)
+    focus = whole
+    if region:
+        corners = (region.left, region.top), (region.right, region.bottom)
+        focus = QRectF(*(QPointF(x * whole.width(), y * whole.height()) for x, y in corners))
+        size = size.boundedTo(size.scaled(focus.size(), Qt.AspectRatioMode.KeepAspectRatioByExpanding))
+    left = max(0, min(focus.center().x() - size.width() / 2, whole.width() - size.width()))
+    top = max(0, min(focus.center().y() - size.height() / 2, whole.height() - size.height()))
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+    painter.drawImage(box, picture, QRectF(QPointF(left, top), size))

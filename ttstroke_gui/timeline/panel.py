@@ -1,0 +1,133 @@
+"""The timeline: its lanes, the overview above them, and their commands."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QCursor
+from PySide6.QtWidgets import QFrame, QMenu, QStackedLayout
+
+from ttstroke_core.editing.operations import extent
+from ttstroke_gui.actions import Action, Menu, Page
+from ttstroke_gui.settings import settings, text_setting
+from ttstroke_gui.state import State
+from ttstroke_gui.timeline.canvas import Canvas
+from ttstroke_gui.timeline.controls import DecisionControls
+from ttstroke_gui.timeline.lane import GUTTER
+from ttstroke_gui.timeline.overview import Overview
+from ttstroke_gui.timeline.pointer import Pointer
+from ttstroke_gui.timeline.view import View
+from ttstroke_gui.widgets import IconButton, column, empty_state, framed, row
+
+LANES = {
+    "thumbnails": "Video",
+    "waveform": "Sound",
+    "score": "Stroke score",
+    "classes": "Class scores",
+    "suggestions": "Suggestions",
+    "strokes": "Strokes",
+    "annotators": "Other annotators",
+    "reviewed": "Reviewed",
+}
+ZOOM = 2.0
+
+
+class TimelinePanel(QFrame):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self.setProperty("role", "panel")
+        self._state, self.view = state, View(state, self)
+        self.view.snapping = text_setting("timeline/snap") != "off"
+        self.canvas, self.overview = Canvas(self.view), Overview(self.view)
+        self.canvas.hidden = set(text_setting("timeline/hidden").split())
+        self.controls, self._pointer = DecisionControls(state, self.view.cutter), Pointer(self.canvas)
+        self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.canvas.customContextMenuRequested.connect(self._pop_up)
+
+        buttons = (
+            IconButton("sliders-horizontal", "Lanes and snapping", self._offer_lanes),
+            IconButton("magnifying-glass-minus", "Zoom out", partial(self.view.zoom, 1 / ZOOM)),
+            IconButton("magnifying-glass-plus", "Zoom in", partial(self.view.zoom, ZOOM)),
+            IconButton("arrows-out-line-horizontal", "Show the whole video", self.show_whole),
+        )
+        for button in buttons:
+            button.setFixedSize(GUTTER // len(buttons) - 1, 24)
+        bar = row(row(*buttons, spacing=0), self.overview, self.controls, spacing=4)
+        bar.setContentsMargins(0, 2, 4, 2)
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(empty_state("No video is open", "Open a video, or drop one on the window."))
+        self._pages.addWidget(framed(column(bar, self.canvas, spacing=0)))
+        state.video_opened.connect(self._turn_page)
+        self._turn_page()
+
+    def commands(self) -> list[Action]:
+        view: Callable[..., Action] = partial(Action, menu=Menu.VIEW, page=Page.ANNOTATE)
+        zoom = self.view.zoom
+        return [
+            view("zoom-in", "Zoom the timeline in", partial(zoom, ZOOM), keys=("+", "="), repeat=True),
+            view("zoom-out", "Zoom the timeline out", partial(zoom, 1 / ZOOM), keys=("-", "_"), repeat=True),
+            view("zoom-whole", "Show the whole video", self.show_whole, keys=("Shift+Z",)),
+            view("zoom-selection", "Zoom to the selection", self.show_selection, keys=("Z",)),
+            view("snap", "Snap to the playhead and neighbours", self.toggle_snapping, checked=self._snaps),
+            view("lanes", "Choose lanes…", self._offer_lanes),
+        ]
+
+    def shut_down(self) -> None:
+        self.view.cutter.shut_down()
+
+    def show_whole(self) -> None:
+        self.view.look(self.view.scale.showing(0, self.view.scale.frames))
+
+    def show_selection(self) -> None:
+        if self._state.selection:
+            self.view.zoom_to(extent(self._state.selection))
+
+    def toggle_snapping(self) -> None:
+        self.view.snapping = not self.view.snapping
+        settings().setValue("timeline/snap", "on" if self.view.snapping else "off")
+
+    def toggle_lane(self, kind: str) -> None:
+        self.canvas.hidden ^= {kind}
+        settings().setValue("timeline/hidden", " ".join(sorted(self.canvas.hidden)))
+        self.canvas.arrange()
+
+    def _snaps(self) -> bool:
+        return self.view.snapping
+
+    def _turn_page(self) -> None:
+        self._pages.setCurrentIndex(bool(self._state.sheet or self._state.arriving))
+
+    def _offer_lanes(self) -> None:
+        menu = self._menu()
+        switches = [
+            (name, partial(self.toggle_lane, kind), kind not in self.canvas.hidden)
+            for kind, name in LANES.items()
+        ]
+        for name, run, on in (
+            *switches,
+            ("Snapping (Alt frees one drag)", self.toggle_snapping, self._snaps()),
+        ):
+            action = menu.addAction(name, run)
+            action.setCheckable(True)
+            action.setChecked(on)
+        menu.insertSeparator(action)
+        menu.popup(QCursor.pos())
+
+    def _pop_up(self, point: QPoint) -> None:
+        if not (item := self._pointer.item_at(QPointF(point))):
+            self._offer_lanes()
+            return
+        if item not in self._state.selection:
+            self._state.select([item])
+        window: Any = self._state.window
+        menu = self._menu()
+        for section in (("accept", "label", "discard"), ("split", "merge"), ("loop", "zoom-selection")):
+            menu.addSeparator()
+            menu.addActions([window.keys[command] for command in section])
+        menu.popup(self.canvas.mapToGlobal(point))
+
+    def _menu(self) -> QMenu:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        return menu

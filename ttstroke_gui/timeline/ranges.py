@@ -1,0 +1,97 @@
+"""The lane of reviewed and "can't tell" ranges, with a row for each player."""
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QPainter
+
+from ttstroke_core.domain.span import Span
+from ttstroke_core.domain.stroke import Mark, MarkKind, same_player
+from ttstroke_core.editing import operations
+from ttstroke_gui.theme import theme
+from ttstroke_gui.timeline.blocks import span_strip
+from ttstroke_gui.timeline.edits import Sweep
+from ttstroke_gui.timeline.gestures import Gesture
+from ttstroke_gui.timeline.lane import Lane
+from ttstroke_gui.timeline.painting import draw_pixels, faded
+from ttstroke_gui.timeline.view import View
+
+NAMES = {MarkKind.REVIEWED: "Reviewed", MarkKind.UNSURE: "Can't tell"}
+ADVICE = "Drag to mark frames reviewed, with Shift for “can't tell”, with Ctrl to clear"
+
+
+class RangeLane(Lane):
+    kind, title, least, growth = "reviewed", "Reviewed", 14, 0.3
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        view.state.sheet_changed.connect(self.redraw)
+
+    @property
+    def rows(self) -> tuple[str | None, ...]:
+        return self.view.footage.player_ids if self.view.footage else (None,)
+
+    def row_at(self, y: float) -> tuple[str | None, QRectF]:
+        rows = self.rows
+        height = self.box.height() / len(rows)
+        row = max(0, min(int((y - self.box.top()) / height), len(rows) - 1))
+        return rows[row], QRectF(self.box.left(), self.box.top() + row * height, self.box.width(), height)
+
+    def marks(self, span: Span, player: str | None) -> list[Mark]:
+        marks = self.state.sheet.annotations.marks if self.state.sheet else ()
+        inside = (m for m in marks if m.span.begin < span.end and m.span.end > span.begin)
+        return [m for m in inside if m.kind in NAMES and same_player(m.player, player)]
+
+    def gesture(self, point: QPointF, keys: Qt.KeyboardModifier) -> Gesture:
+        kind = MarkKind.UNSURE if keys & Qt.KeyboardModifier.ShiftModifier else MarkKind.REVIEWED
+        clearing = keys & Qt.KeyboardModifier.ControlModifier
+        return MarkRange(self.view, point, None if clearing else kind, *self.row_at(point.y()))
+
+    def describe(self, point: QPointF) -> str:
+        frame, player = self.view.scale.frame_at(point.x()), self.row_at(point.y())[0]
+        names = [each.name for each in self.view.players if each.id == player and len(self.rows) > 1]
+        marks = self.marks(Span(frame, frame + 1), player)
+        lines = [f"{NAMES[m.kind]}: frames {m.span.begin} to {m.span.end - 1}" for m in marks]
+        return "\n".join([*names, *(lines or ["Not reviewed"]), ADVICE])
+
+    def draw(self, painter: QPainter, box: QRectF) -> None:
+        scale, rows, colours = self.view.scale, self.rows, theme.colours
+        height = (box.height() - 3) // len(rows)
+        for row, player in enumerate(rows):
+            bar = QRectF(box.left(), box.top() + 2 + row * height, box.width(), height - 1)
+            marks = self.marks(scale.span, player)
+            painter.fillRect(bar, faded(colours.border, 0.35))
+            reviewed = [m.span for m in marks if m.kind is MarkKind.REVIEWED]
+            green = faded(colours.good, 0.75).rgba()
+            draw_pixels(painter, bar, span_strip(reviewed, green, scale, self.columns(painter)))
+            for span in (m.span for m in marks if m.kind is MarkKind.UNSURE):
+                left, right = max(box.left(), scale.x(span.begin)), min(box.right(), scale.x(span.end))
+                hatched = QRectF(left, bar.top(), max(1, right - left), bar.height())
+                painter.fillRect(hatched, QColor(colours.warning))
+                painter.fillRect(hatched, QBrush(QColor(colours.window), Qt.BrushStyle.DiagCrossPattern))
+
+
+class MarkRange(Sweep):
+    """Marks the frames swept, or with no `kind` clears them."""
+
+    def __init__(
+        self, view: View, point: QPointF, kind: MarkKind | None, player: str | None, row: QRectF
+    ) -> None:
+        super().__init__(view, point)
+        self._kind, self._player, self._row = kind, player, row
+        self._span = Span(0, 0)
+
+    def drag(self, point: QPointF, keys: Qt.KeyboardModifier) -> None:
+        self._span = self.swept(point, keys)
+        left, right = self.view.scale.x(self._span.begin), self.view.scale.x(self._span.end)
+        self.view.band = QRectF(left, self._row.top(), right - left, self._row.height())
+
+    def drop(self) -> None:
+        if not self.state.sheet:
+            return
+        annotations, span, player = self.state.sheet.annotations, self._span, self._player
+        if self._kind:
+            self.state.edit(
+                f"Mark “{NAMES[self._kind]}”", operations.mark(annotations, [span], self._kind, player)
+            )
+        else:
+            reviewed, unsure = (operations.unmark(annotations, span, kind, player) for kind in NAMES)
+            self.state.edit("Clear marks", reviewed + unsure)

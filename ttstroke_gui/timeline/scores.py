@@ -1,0 +1,134 @@
+"""Lanes of the models' scores."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from ttstroke_core.domain.stroke import same_player
+from ttstroke_gui.theme import theme
+from ttstroke_gui.timeline.cutter import LOWEST
+from ttstroke_gui.timeline.gestures import Gesture
+from ttstroke_gui.timeline.lane import Lane
+from ttstroke_gui.timeline.painting import CENTRE, draw_bars, draw_pixels, faded, write
+from ttstroke_gui.timeline.traces import Shares
+from ttstroke_gui.timeline.view import View
+
+REACH = 4
+
+
+class ScoreLane(Lane):
+    """The curve that suggestions are cut from. With two players, the one being labelled is filled."""
+
+    kind, title, least, growth = "score", "Stroke score", 30, 3.0
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        view.cutter.changed.connect(self.redraw)
+
+    @property
+    def wanted(self) -> bool:
+        return bool(self.state.curves)
+
+    @property
+    def plot(self) -> QRectF:
+        return self.box.adjusted(0, 3, 0, -2)
+
+    @property
+    def threshold_y(self) -> float:
+        return self.plot.bottom() - self.view.cutter.decision.threshold * self.plot.height()
+
+    def gesture(self, point: QPointF, keys: Qt.KeyboardModifier) -> Gesture:
+        if self.view.cutter.ready and abs(point.y() - self.threshold_y) <= REACH:
+            return DragThreshold(self.view, point, self.plot.height())
+        return super().gesture(point, keys)
+
+    def describe(self, point: QPointF) -> str:
+        return (
+            "Drag the dashed line to cut suggestions at another threshold" if self.view.cutter.ready else ""
+        )
+
+    def draw(self, painter: QPainter, box: QRectF) -> None:
+        colours, plot, cutter = theme.colours, self.plot, self.view.cutter
+        edges = self.view.scale.columns(self.columns(painter))
+        xs = np.linspace(plot.left(), plot.right(), len(edges) - 1)
+        for trace in sorted(cutter.traces, key=lambda trace: same_player(trace.player, self.state.player)):
+            values, mine = trace.columns(edges), same_player(trace.player, self.state.player)
+            if mine:
+                strong, weak = (np.uint32(faded(colours.accent, share).rgba()) for share in (0.55, 0.2))
+                fill = np.where(values > trace.bar(cutter.decision), strong, weak)
+                draw_bars(painter, plot, np.zeros(1), values, fill)
+            painter.setPen(QPen(QColor(colours.accent) if mine else faded(colours.muted, 0.55), 0))
+            # A line through thousands of peaks would be a slow smear; the fill shows them.
+            if np.nansum(abs(np.diff(values))) < 200:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.drawPath(pg.arrayToQPath(xs, plot.bottom() - values * plot.height(), "finite"))
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        self._draw_threshold(painter, box)
+
+    def _draw_threshold(self, painter: QPainter, box: QRectF) -> None:
+        colours, y = theme.colours, round(self.threshold_y)
+        painter.setPen(QPen(QColor(colours.warning), 1, Qt.PenStyle.DashLine))
+        painter.drawLine(QLineF(box.left(), y, box.right(), y))
+        tab = QRectF(box.right() - 36, max(box.top(), min(y - 7, box.bottom() - 14)), 34, 14)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colours.warning))
+        painter.drawRoundedRect(tab, 4, 4)
+        write(painter, tab, f"{self.view.cutter.decision.threshold:.2f}", colours.on_accent, CENTRE)
+
+
+class DragThreshold(Gesture):
+    cursor, slack, scrolls = Qt.CursorShape.SizeVerCursor, 1, False
+
+    def __init__(self, view: View, point: QPointF, height: float) -> None:
+        super().__init__(view, point)
+        self._height, self._cutter = height, view.cutter
+        self._before = view.cutter.decision.threshold
+
+    def drag(self, point: QPointF, keys: Qt.KeyboardModifier) -> None:
+        threshold = self._before + (self.start.y() - point.y()) / self._height
+        self._cutter.decide(keep=False, threshold=round(max(LOWEST, min(threshold, 1 - LOWEST)), 2))
+
+    def drop(self) -> None:
+        self._cutter.decide()
+
+    def abandon(self) -> None:
+        self._cutter.give_up()
+
+
+class ClassLane(Lane):
+    """Each label's share at each moment, stacked in the labels' colours."""
+
+    kind, title, least, growth = "classes", "Class scores", 14, 1.2
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        view.cutter.changed.connect(self.redraw)
+
+    @property
+    def wanted(self) -> bool:
+        return bool(self.view.cutter.shares)
+
+    def describe(self, point: QPointF) -> str:
+        if not (shares := self._shares()):
+            return ""
+        scores = shares.at(np.array([self.view.scale.frame_at(point.x())]))[0]
+        best = [at for at in np.argsort(-scores)[:5] if scores[at] >= 0.01]
+        return "\n".join(f"{scores[at]:.0%} {self.state.labels.name_of(shares.labels[at])}" for at in best)
+
+    def draw(self, painter: QPainter, box: QRectF) -> None:
+        if not (shares := self._shares()):
+            return
+        box = box.adjusted(0, 1, 0, -1)
+        columns, height = int(box.width()), max(1, int(box.height()))
+        edges = self.view.scale.columns(columns)
+        scores = shares.at(((edges[:-1] + edges[1:]) / 2).astype(np.int64))
+        tops = np.rint(scores.cumsum(axis=1) * height).clip(0, height).astype(int)
+        colours = [faded(theme.label_colour(self.state.labels, label), 0.8).rgba() for label in shares.labels]
+        heights = np.diff(tops, prepend=0, append=height)
+        pixels = np.repeat(np.tile(np.array([*colours, 0], np.uint32), columns), heights.ravel())
+        draw_pixels(painter, box, pixels.reshape(columns, height).T[::-1])
+
+    def _shares(self) -> Shares | None:
+        return next((s for s in self.view.cutter.shares if same_player(s.player, self.state.player)), None)

@@ -1,0 +1,240 @@
+"""Lanes of strokes, which are solid, and of suggestions, which are hollow with a dashed outline."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from ttstroke_core.domain.footage import Player
+from ttstroke_core.domain.stroke import Stroke, Suggestion
+from ttstroke_core.editing.operations import Item
+from ttstroke_core.wording import count
+from ttstroke_gui.theme import theme
+from ttstroke_gui.timeline.blocks import Blocks, stacked
+from ttstroke_gui.timeline.edits import Draw, Move, Trim
+from ttstroke_gui.timeline.gestures import Gesture
+from ttstroke_gui.timeline.lane import Lane
+from ttstroke_gui.timeline.painting import CENTRE, draw_pixels, faded, ink_on, write
+from ttstroke_gui.timeline.view import NOBODY, View
+
+NARROW = 14  # Pixels; anything narrower is drawn with all the others at once, as a plain bar.
+GRIP = 5
+HEADROOM = 20  # How far past the sides a block is drawn; a dashed line a mile long is slow.
+
+
+class BlockLane(Lane):
+    shows: type[Stroke] | type[Suggestion] = Stroke
+
+    def __init__(self, view: View, home: int | None) -> None:
+        super().__init__(view)
+        self.home = home
+        view.changed.connect(self.redraw)
+
+    @property
+    def blocks(self) -> Blocks:
+        raise NotImplementedError
+
+    @property
+    def chosen(self) -> Blocks:
+        return self.view.chosen(self.shows)
+
+    @property
+    def occupied(self) -> bool:
+        return any((blocks.homes == self.home).any() for blocks in (self.blocks, self.chosen))
+
+    def item_at(self, point: QPointF) -> Item | None:
+        """What lies under the pointer, or failing that within reach of it."""
+        scale, x = self.view.scale, point.x()
+        narrow, chosen, placed = self._arranged()
+        near = scale.span_between(x - GRIP, x + GRIP)
+        items = [*chosen.within(near).items, *narrow.within(near).items]
+        items += [item for item, box, _ in placed if box.adjusted(-GRIP, -2, GRIP, 2).contains(point)]
+
+        def distance(item: Item) -> float:
+            return max(0, scale.x(item.span.begin) - x, x - scale.x(item.span.end))
+
+        return min(items, key=distance, default=None)
+
+    def describe(self, point: QPointF) -> str:
+        if not (item := self.item_at(point)):
+            return ""
+        span, name_of = item.span, self.state.labels.name_of
+        seconds = self.view.clock.real_seconds(span.end) - self.view.clock.real_seconds(span.begin)
+        place = f"Frames {span.begin} to {span.end - 1} · {count(len(span), 'frame')} · {seconds:.2f} s"
+        if isinstance(item, Stroke):
+            maker = f"{item.origin.capitalize()} · {item.author}".removesuffix(" · ")
+            return "\n".join([name_of(item.label) or "No label yet", place, maker])
+        labels = (f"{share:.0%} {name_of(label)}" for label, share in item.labels[:3])
+        return "\n".join([f"Suggestion, score {item.score:.2f}", place, *labels])
+
+    def draw(self, painter: QPainter, box: QRectF) -> None:
+        narrow, chosen, placed = self._arranged()
+        for item, place, selected in placed:
+            self._draw_block(painter, place, item, selected)
+        box, columns = box.adjusted(0, 2, 0, -2), self.columns(painter)
+        if narrow:
+            pixels = narrow.strip(self.view.scale, columns)
+            if self.shows is Suggestion:
+                for y in (box.top(), box.bottom() - 1):
+                    draw_pixels(painter, QRectF(box.left(), y, box.width(), 1), pixels)
+                pixels &= 0x50FFFFFF
+            draw_pixels(painter, box, pixels)
+        if chosen:
+            pixels = chosen.strip(self.view.scale, columns)
+            outline = np.convolve(pixels > 0, [True] * 3, "same") * np.uint32(
+                QColor(theme.colours.text).rgba()
+            )
+            draw_pixels(painter, box.adjusted(0, -2, 0, 2), outline)
+            draw_pixels(painter, box, pixels & 0xA0FFFFFF if self.shows is Suggestion else pixels)
+
+    def _arranged(self) -> tuple[Blocks, Blocks, list[tuple[Item, QRectF, bool]]]:
+        """In view: narrow blocks, narrow selected ones, and each wide one's box and whether it is selected."""
+        scale = self.view.scale
+        (narrow, wide), (chosen_narrow, chosen_wide) = (
+            blocks.within(scale.span, self.home).parted(NARROW / scale.pixels)
+            for blocks in (self.blocks, self.chosen)
+        )
+        # The selection is drawn from itself, so it stays when a new run drops it.
+        selected = dict.fromkeys(wide.items, False)
+        if self.view.draft is not None:
+            for item in self.state.selection:
+                selected.pop(item, None)
+        selected |= dict.fromkeys(chosen_wide.items, True)
+        top, height, placed = self.box.top() + 2, self.box.height() - 4, []
+        first, last = scale.left - HEADROOM, scale.left + scale.width + HEADROOM
+        for item, row, rows in stacked(selected):
+            left, right = (
+                round(max(first, scale.x(item.span.begin))),
+                round(min(last, scale.x(item.span.end))),
+            )
+            y, below = top + height * row // rows, top + height * (row + 1) // rows
+            placed.append((item, QRectF(left, y, right - left - 1, max(1, below - y - 1)), selected[item]))
+        return narrow, chosen_narrow, placed
+
+    def _draw_block(self, painter: QPainter, box: QRectF, item: Item, selected: bool) -> None:
+        colour, text = theme.label_colour(self.state.labels, item.label), QColor(theme.colours.text)
+        solid, roomy = isinstance(item, Stroke), box.width() > 36
+        if solid and not roomy and not selected:
+            painter.fillRect(box, colour)
+            return
+        style = Qt.PenStyle.SolidLine if solid else Qt.PenStyle.DashLine
+        painter.setPen(QPen(text if selected else colour, 2 if selected else 1, style))
+        painter.setBrush(colour if solid else faded(colour, 0.4 if selected else 0.16))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, roomy or selected)
+        if roomy or selected:
+            painter.drawRoundedRect(box if selected else box.adjusted(0.5, 0.5, -0.5, -0.5), 3, 3)
+        else:
+            painter.drawRect(box.adjusted(0, 0, -1, -1))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        if roomy and box.height() >= 10:
+            room = box.intersected(self.box).adjusted(5, 0, -2, 0)
+            write(
+                painter, room, self._caption(painter, item, room.width()), ink_on(colour) if solid else text
+            )
+
+    def _caption(self, painter: QPainter, item: Item, room: float) -> str:
+        """The fullest wording that fits."""
+        name = self.state.labels.name_of(item.label)
+        words = name.split()
+        names = [name, *(" ".join(word[:n] for word in words) for n in (5, 3) if len(words) > 1)]
+        names += ["".join(word[0] for word in words)] if len(words) > 1 else []
+        if isinstance(item, Suggestion):
+            names = (
+                [f"{name}? {item.score:.0%}", *(f"{short}?" for short in names)]
+                if name
+                else [f"{item.score:.0%}"]
+            )
+        width = painter.fontMetrics().horizontalAdvance
+        return next((wording for wording in names if width(wording) < room - 1), names[-1])
+
+
+class EditableLane(BlockLane):
+    """One player's strokes or suggestions."""
+
+    def __init__(self, view: View, home: int, player_at: Callable[[float], str | None]) -> None:
+        super().__init__(view, home)
+        self.player: Player | None = None if home == NOBODY else view.players[home]
+        self._player_at = player_at
+        self.title = self.kind.capitalize()
+        if len(view.players) > 1:
+            name = self.player.name if self.player else "Anyone"
+            self.title = f"{name} · {self.kind}"
+
+    def grip(self, point: QPointF) -> Gesture | None:
+        """A drag of the block under the pointer, or of one of its boundaries."""
+        if not (item := self.item_at(point)):
+            return None
+        left, right = self.view.scale.x(item.span.begin), self.view.scale.x(item.span.end)
+        reach = min(GRIP, (right - left) / 4)
+        if right - left >= GRIP and not left + reach < point.x() < right - reach:
+            return Trim(self.view, point, item, is_end=point.x() > (left + right) / 2)
+        return Move(self.view, point, item, self._player_at)
+
+
+class SuggestionLane(EditableLane):
+    kind, shows, least, growth = "suggestions", Suggestion, 17, 1.2
+
+    @property
+    def blocks(self) -> Blocks:
+        return self.view.suggestions
+
+    @property
+    def wanted(self) -> bool:
+        # While the threshold is being dragged, the lanes must not shift under the pointer.
+        return self.isVisible() if self.view.dragging else self.occupied
+
+
+class StrokeLane(EditableLane):
+    kind, least, growth = "strokes", 21, 1.6
+
+    @property
+    def blocks(self) -> Blocks:
+        return self.view.strokes
+
+    @property
+    def wanted(self) -> bool:
+        labelled = not self.player.ignored if self.player else all(p.ignored for p in self.view.players)
+        return labelled or self.occupied
+
+    @property
+    def active(self) -> bool:
+        return len(self.view.players) > 1 and self.player is not None and self.player.id == self.state.player
+
+    def gesture(self, point: QPointF, keys: Qt.KeyboardModifier) -> Gesture:
+        return Draw(self.view, point, self.player.id if self.player and not self.player.ignored else None)
+
+    def draw(self, painter: QPainter, box: QRectF) -> None:
+        super().draw(painter, box)
+        if not self.blocks and not self.chosen and self.home == self.view.home(self.state.player):
+            if self.view.suggestions:
+                advice = "Select a suggestion and accept it, or drag here to draw a stroke"
+            elif self.state.blind:
+                advice = "Drag here to draw a stroke"
+            else:
+                advice = "Drag here to draw a stroke, or let Detect suggest some"
+            write(painter, box, advice, theme.colours.muted, CENTRE)
+
+
+class AnnotatorLane(BlockLane):
+    """Somebody else's strokes, to look at only."""
+
+    kind, least = "annotators", 17
+
+    def __init__(self, view: View, annotator: str) -> None:
+        super().__init__(view, None)
+        self.annotator, self.title = annotator, f"By {annotator}"
+
+    @property
+    def blocks(self) -> Blocks:
+        footage = self.view.footage
+        strokes = self.state.project.annotations(footage.id, self.annotator).strokes if footage else ()
+        return self.view.blocks(self.title, strokes)
+
+    @property
+    def chosen(self) -> Blocks:
+        return self.view.blocks("nothing", ())
+
+    def draw(self, painter: QPainter, box: QRectF) -> None:
+        painter.setOpacity(0.7)
+        super().draw(painter, box)

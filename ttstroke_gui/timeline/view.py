@@ -1,0 +1,129 @@
+"""What the timeline's lanes share: the scale, the things to draw, and whatever is being dragged."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from PySide6.QtCore import QObject, QRectF, Signal
+
+from ttstroke_core.domain.footage import Footage, Player
+from ttstroke_core.domain.span import Span
+from ttstroke_core.domain.stroke import Stroke, Suggestion
+from ttstroke_core.domain.track import Track
+from ttstroke_core.editing.operations import Item
+from ttstroke_core.video.clock import Clock
+from ttstroke_core.video.probe import clock_of
+from ttstroke_gui.state import State
+from ttstroke_gui.timeline.blocks import Blocks
+from ttstroke_gui.timeline.cutter import Cutter
+from ttstroke_gui.timeline.scale import Scale
+
+NOBODY = -1
+FIRST_SECONDS = 40
+
+
+class View(QObject):
+    moved = Signal()  # the scale
+    changed = Signal()  # strokes, suggestions, marks, the selection or the draft
+
+    def __init__(self, state: State, parent: QObject) -> None:
+        super().__init__(parent)
+        self.state, self.cutter = state, Cutter(state, self)
+        self.scale, self.clock = Scale(), Clock(1, 1.0)
+        self.footage: Footage | None = None
+        self.snapping = True
+        self.dragging = False
+        self.draft: tuple[Item, ...] | None = None  # drawn in place of the selection during a drag
+        self.band: QRectF | None = None
+        self.guide: int | None = None  # the boundary that a drag has snapped to
+        self._blocks: dict[str, tuple[object, Blocks]] = {}
+        self._frame = 0
+        state.sheet_changed.connect(self._take_sheet)
+        state.labels_changed.connect(self._forget)
+        state.selection_changed.connect(self._show_selection)
+        state.frame_changed.connect(self._follow)
+        self.cutter.tried.connect(self.changed)
+        self._take_sheet()
+
+    @property
+    def players(self) -> tuple[Player, ...]:
+        return self.footage.players if self.footage else ()
+
+    def home(self, player: str | None) -> int:
+        """The place in `players` of whoever's lanes show this player's things, or NOBODY."""
+        ids, active = [p.id for p in self.players], [p.id for p in self.players if not p.ignored]
+        if player in ids:
+            return ids.index(player)
+        return ids.index(active[0]) if len(active) == 1 else NOBODY
+
+    @property
+    def strokes(self) -> Blocks:
+        return self.blocks("strokes", self.state.sheet.strokes if self.state.sheet else ())
+
+    @property
+    def suggestions(self) -> Blocks:
+        sheet = self.cutter.trial or self.state.sheet
+        return self.blocks("suggestions", sheet.suggestions if sheet else ())
+
+    def chosen(self, kind: type[Stroke] | type[Suggestion]) -> Blocks:
+        """The selected things of one kind, where a drag has them."""
+        items = self.state.selection if self.draft is None else self.draft
+        return self.blocks(kind.__name__, items, kind)
+
+    def blocks(self, name: str, items: Iterable[Item], kind: type | None = None) -> Blocks:
+        """The items as arrays, kept under a name for as long as they are the very same collection."""
+        if name not in self._blocks or self._blocks[name][0] is not items:
+            wanted = (item for item in items if kind is None or isinstance(item, kind))
+            track = items if isinstance(items, Track) else Track(wanted)
+            self._blocks[name] = items, Blocks.of(track, self.state.labels, self.home)
+        return self._blocks[name][1]
+
+    def look(self, scale: Scale) -> None:
+        if scale != self.scale:
+            self.scale, self.state.view = scale, scale.span
+            self.moved.emit()
+
+    def zoom(self, factor: float) -> None:
+        """Around the playhead, or around the middle if that is out of view."""
+        scale, frame = self.scale, self.state.frame
+        self.look(scale.zoomed(factor, frame + 0.5 if scale.shows(frame) else scale.begin + scale.length / 2))
+
+    def zoom_to(self, span: Span) -> None:
+        self.look(self.scale.centred((span.begin + span.end) / 2, 1.5 * len(span)))
+
+    def set_draft(self, items: Iterable[Item] | None) -> None:
+        if (draft := None if items is None else tuple(items)) != self.draft:
+            self.draft = draft
+            self.changed.emit()
+
+    def _take_sheet(self) -> None:
+        old, new = self.footage, self.state.footage
+        if new != old:
+            self.footage = new
+            self._blocks.clear()
+            if new:
+                self.clock = clock_of(new, roughly=True)
+            if new and (not old or (new.id, new.frames) != (old.id, old.frames)):
+                scale = replace(self.scale, frames=max(1, new.frames))
+                self.look(scale.centred(self.state.frame, FIRST_SECONDS * new.capture_rate))
+        self.changed.emit()
+
+    def _forget(self) -> None:
+        self._blocks.clear()
+        self.changed.emit()
+
+    def _show_selection(self) -> None:
+        if len(self.state.selection) == 1 and not self.dragging:
+            span, scale = self.state.selection[0].span, self.scale
+            if len(span) < scale.length and not (scale.shows(span.begin) and scale.shows(span.end - 1)):
+                self.look(scale.centred(span.middle))
+        self.changed.emit()
+
+    def _follow(self, frame: int) -> None:
+        """Turn the page as playback leaves it, unless the person has gone to look elsewhere."""
+        scale, speed, before, self._frame = self.scale, self.state.speed, self._frame, frame
+        if self.dragging or scale.shows(frame):
+            return
+        if not speed or abs(frame - before) > max(scale.length, self.clock.fps):
+            self.look(scale.centred(frame + 0.5))
+        elif scale.shows(before):
+            self.look(scale.showing(frame - scale.length * (0.05 if speed > 0 else 0.95), scale.length))
