@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QTabBar, QToolButton, QWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QTabBar, QWidget
 
 from ttstroke_core.storage.folder import is_project
 from ttstroke_core.storage.project import Project
@@ -60,10 +60,8 @@ class MainWindow(DropWindow):
             self.keys.add(part.commands())
         self.menuBar().insertMenu(self.menuBar().actions()[2], self.video_menu)
 
-        self._pages, self._tabs = (
-            QStackedWidget(),
-            QTabBar(drawBase=False, focusPolicy=Qt.FocusPolicy.NoFocus),
-        )
+        self._pages, self._tabs = QStackedWidget(), QTabBar(drawBase=False)
+        self._tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for page, widget in zip(
             Page, (self.workbench, self.gallery, self.analysis, self.models), strict=True
         ):
@@ -132,6 +130,8 @@ class MainWindow(DropWindow):
     def _add_toolbar(self) -> None:
         bar, spacer = self.addToolBar("Tools"), QWidget()
         bar.setMovable(False)
+        bar.setIconSize(QSize(18, 18))
+        bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         bar.toggleViewAction().setVisible(False)
         spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         bar.addWidget(self._tabs)
@@ -140,22 +140,21 @@ class MainWindow(DropWindow):
             if command is None:
                 bar.addSeparator()
             elif command in self.keys.commands:
-                tool = QToolButton(focusPolicy=Qt.FocusPolicy.NoFocus, iconSize=QSize(18, 18))
-                tool.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
                 self.keys[command].setIconText(command.capitalize())
-                tool.setDefaultAction(self.keys[command])
-                bar.addWidget(tool)
+                bar.addAction(self.keys[command])
 
     def _show_page(self) -> None:
         at = list(Page).index(self.state.page)
         self._tabs.setCurrentIndex(at)
         self._pages.setCurrentIndex(at)
-        (
-            self.workbench.player if self.state.page is Page.ANNOTATE else self._pages.currentWidget()
-        ).setFocus()
+        (self.workbench.player if self.state.page is Page.ANNOTATE else self._pages).setFocus()
 
     def _show_title(self) -> None:
-        names = self.state.footage and self.state.footage.name, self.state.project.folder.name, "TTStroke"
+        names = (
+            self.state.footage.name if self.state.footage else "",
+            self.state.project.folder.name,
+            "TTStroke",
+        )
         self.setWindowTitle(" — ".join(filter(None, names)))
 
     def dropped(self, paths: Sequence[Path]) -> None:

@@ -40,7 +40,9 @@ class StartScreen(DropWindow):
             spacing=10,
         )
         self._folders = [folder for folder in recent_projects() if is_project(folder)]
-        self.recent = QListWidget(spacing=4, textElideMode=Qt.TextElideMode.ElideMiddle)
+        self.recent = QListWidget()
+        self.recent.setSpacing(4)
+        self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.recent.setCursor(Qt.CursorShape.PointingHandCursor)
         for folder in self._folders:

@@ -14,11 +14,14 @@ class JobBar(QFrame):
     """The first job of a queue."""
 
     def __init__(self, jobs: Jobs) -> None:
-        super().__init__(visible=False)
+        super().__init__()
+        self.hide()
         self._jobs = jobs
-        self.words, self._bar = text(), QProgressBar(textVisible=False, maximumWidth=110)
-        self.cancel = QToolButton(text="Cancel")
-        self.cancel.clicked.connect(lambda: jobs.active and jobs.active[0].cancel())
+        self.words, self._bar = text(), QProgressBar(textVisible=False)
+        self._bar.setFixedWidth(110)
+        self.cancel = QToolButton()
+        self.cancel.setText("Cancel")
+        self.cancel.clicked.connect(lambda: jobs.active[0].cancel())
         self.setLayout(row(self.words, self._bar, self.cancel))
         self._timer = QTimer(self, interval=250)
         self._timer.timeout.connect(self._show)

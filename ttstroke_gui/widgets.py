@@ -9,6 +9,7 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, Qt, QTimer, Signa
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QDialog,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -107,11 +108,21 @@ def confirm(parent: QWidget, question: str, verb: str) -> bool:
     return box.clickedButton() is yes
 
 
+class Dialog(QDialog):
+    """A titled dialog that is deleted once closed."""
+
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+
 class DropWindow(QMainWindow):
     """A window that takes files and folders dropped on it."""
 
     def __init__(self) -> None:
-        super().__init__(acceptDrops=True)
+        super().__init__()
+        self.setAcceptDrops(True)
 
     def dropped(self, paths: Sequence[Path]) -> None:
         raise NotImplementedError

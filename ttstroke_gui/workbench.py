@@ -19,7 +19,7 @@ from ttstroke_gui.widgets import column, framed
 
 class Workbench(QSplitter):
     def __init__(self, state: State, video_menu: VideoMenu) -> None:
-        super().__init__(objectName="workbench", handleWidth=1, childrenCollapsible=False)
+        super().__init__()
         self.review = Review(state)
         self.deciding = Deciding(state, self.review)
         self.videos, self.table = VideoList(state, video_menu), StrokeTable(state)
@@ -43,17 +43,16 @@ class Workbench(QSplitter):
         self.tabs.addTab(self.table, "Strokes")
         picture = column(self.player, self.filmstrip, spacing=0)
         picture.setStretch(0, 1)
-        top = _splitter("top", Qt.Orientation.Horizontal, (self.videos, 0, 205), (framed(picture), 1, 820))
-        left = _splitter("left", Qt.Orientation.Vertical, (top, 3, 440), (self.timeline, 1, 230))
-        _fill(self, (left, 1, 1030), (self.tabs, 0, 335))
+        top = _fill(QSplitter(), "top", (self.videos, 0, 205), (framed(picture), 1, 820))
+        left = _fill(QSplitter(Qt.Orientation.Vertical), "left", (top, 3, 440), (self.timeline, 1, 230))
+        _fill(self, "workbench", (left, 1, 1030), (self.tabs, 0, 335))
 
 
-def _splitter(name: str, orientation: Qt.Orientation, *panes: tuple[QWidget, int, int]) -> QSplitter:
-    return _fill(QSplitter(orientation, objectName=name, handleWidth=1, childrenCollapsible=False), *panes)
-
-
-def _fill(splitter: QSplitter, *panes: tuple[QWidget, int, int]) -> QSplitter:
+def _fill(splitter: QSplitter, name: str, *panes: tuple[QWidget, int, int]) -> QSplitter:
     """Each pane is a widget, its share of any extra room, and its size on a small screen."""
+    splitter.setObjectName(name)
+    splitter.setHandleWidth(1)
+    splitter.setChildrenCollapsible(False)
     for at, (widget, stretch, _) in enumerate(panes):
         splitter.addWidget(widget)
         splitter.setStretchFactor(at, stretch)

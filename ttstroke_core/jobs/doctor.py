@@ -1,6 +1,41 @@
 """Checks of the installation, each with its fix."""
 
+import importlib.metadata
+import platform
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ttstroke_core.errors import explain
+from ttstroke_core.log import log_path
+from ttstroke_core.places import projects_folder
 from ttstroke_core.progress import SILENT, Progress
+from ttstroke_core.video import cache
+
+LIBRARIES = (
+    "ttstroke",
+    "torch",
+    "PySide6",
+    "pyqtgraph",
+    "av",
+    "opencv-python-headless",
+    "numpy",
+    "transformers",
+)
+DECODERS = "h264", "hevc", "vp8", "vp9", "mpeg4", "prores"
+LITTLE_ROOM = 2 * cache.GIGABYTE
+REINSTALL = "Delete .venv and run `python3 packaging/run.py` again."
+
+
+@dataclass(frozen=True)
+class Finding:
+    topic: str
+    fact: str
+    fix: str | None = None
 
 
 def device_in_use(*, progress: Progress = SILENT) -> tuple[str, str | None]:
@@ -8,3 +43,71 @@ def device_in_use(*, progress: Progress = SILENT) -> tuple[str, str | None]:
     from ttstroke_core.ml.device import choose_device, describe, unused_gpu
 
     return describe(choose_device()), unused_gpu()
+
+
+def examine() -> Iterator[Finding]:
+    """A check that cannot even run is a finding too, and the others go on."""
+    yield Finding("Python", f"{platform.python_version()} on {platform.platform()}")
+    checks: dict[str, Callable[[], tuple[str, str | None]]] = {
+        "Versions": _versions,
+        "Device": device_in_use,
+        "Decoders": _decoders,
+        "Window": _window,
+        "Cache": _cache,
+        "Projects": lambda: _room(projects_folder(), "TTSTROKE_HOME"),
+    }
+    for topic, check in checks.items():
+        try:
+            yield Finding(topic, *check())
+        except Exception as error:
+            message = explain(error)
+            yield Finding(topic, "cannot be checked", message or f"{error}. {REINSTALL}")
+    yield Finding("Error log", str(log_path()) if log_path().exists() else "empty")
+
+
+def _versions() -> tuple[str, str | None]:
+    versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in LIBRARIES)
+    if any(importlib.metadata.distributions(name="opencv-python")):
+        swap = "pip uninstall opencv-python && pip install --force-reinstall opencv-python-headless"
+        return versions, f"opencv-python brings a second Qt, which breaks the window. Run: {swap}"
+    return versions, None
+
+
+def _decoders() -> tuple[str, str | None]:
+    import av
+    from av.codec.hwaccel import hwdevices_available
+
+    missing = [name for name in (*DECODERS, "libx264") if name not in av.codecs_available]
+    present = ", ".join(name for name in DECODERS if name not in missing)
+    fix = f"PyAV lacks {', '.join(missing)}. Run: pip install --force-reinstall --only-binary av av"
+    return (
+        f"{present}; built for hardware: {', '.join(hwdevices_available()) or 'none'}",
+        fix if missing else None,
+    )
+
+
+def _window() -> tuple[str, str | None]:
+    if getattr(sys, "frozen", False):
+        return "Qt is part of this bundle", None
+    # In a process of its own, since this command never loads Qt.
+    trial = subprocess.run([sys.executable, "-c", "import PySide6.QtWidgets"], capture_output=True, text=True)
+    if trial.returncode:
+        cause = trial.stderr.strip().rpartition("\n")[2]
+        return cause, "Run `python3 packaging/run.py --setup`, which names or installs what Qt needs."
+    return "Qt loads", None
+
+
+def _cache() -> tuple[str, str | None]:
+    room, fix = _room(cache.folder(), "TTSTROKE_CACHE")
+    return f"{room}; {cache.size() / cache.GIGABYTE:.1f} of {cache.cap() / cache.GIGABYTE:g} GB used", fix
+
+
+def _room(folder: Path, variable: str) -> tuple[str, str | None]:
+    existing = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        return f"{folder} cannot be written ({error.strerror})", f"Set {variable} to another folder."
+    free = shutil.disk_usage(existing).free
+    fix = f"Free some space, or set {variable} to another disk." if free < LITTLE_ROOM else None
+    return f"{folder}, {free / cache.GIGABYTE:.0f} GB free", fix

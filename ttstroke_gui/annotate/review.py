@@ -36,13 +36,12 @@ class Review(QObject):
         state.run_changed.connect(self._follow_run)
 
     def commands(self) -> list[Action]:
-        state, skip = self._state, "Skip to the next in the queue"
         return [
             Action("review", "Review", self.toggle, Menu.REVIEW, ("V",), "checks", checked=self._is_on),
             Action(
                 "skip",
-                skip,
-                lambda: state.reviewing and self.advance(),
+                "Skip to the next in the queue",
+                self.advance,
                 Menu.REVIEW,
                 ("N",),
                 page=Page.ANNOTATE,
@@ -72,6 +71,8 @@ class Review(QObject):
     def advance(self) -> None:
         """Go to the next case that still needs a decision, round to the start if need be."""
         state, count = self._state, len(self.cases)
+        if not state.reviewing:
+            return
         sheets = {state.sheet.footage.id: state.sheet} if state.sheet else {}
         for at in ((self.at + step) % count for step in range(1, count + 1)):
             case = self.cases[at]

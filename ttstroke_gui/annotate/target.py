@@ -18,7 +18,7 @@ def targets(state: State) -> tuple[Item, ...]:
         state.seek(current.span.begin)
         state.say("The selection was out of view. Press the key again to change it.")
         return ()
-    here = [*state.sheet.strokes.at(state.frame), *state.sheet.suggestions.at(state.frame)]
+    here: list[Item] = [*state.sheet.strokes.at(state.frame), *state.sheet.suggestions.at(state.frame)]
     state.select([item for item in here if same_player(item.player, state.player)][:1])
     if not state.selection:
         state.say("Select a stroke or a suggestion first: Up and Down go to one.")

@@ -1,25 +1,24 @@
 """Accepting all confident suggestions at once."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QDialog, QSpinBox
+from PySide6.QtWidgets import QCheckBox, QSpinBox
 
 from ttstroke_core.domain.sheet import Sheet
 from ttstroke_core.editing import bulk
 from ttstroke_core.wording import count
 from ttstroke_gui.state import State
-from ttstroke_gui.widgets import button, column, row, text
+from ttstroke_gui.widgets import Dialog, button, column, row, text
 
 
-class AcceptAbove(QDialog):
+class AcceptAbove(Dialog):
     def __init__(self, state: State) -> None:
-        super().__init__(state.window, windowTitle="Accept everything above a score")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(state.window, "Accept everything above a score")
         assert state.sheet
         self._state = state
         # What is counted is what gets accepted, even if a run ends while this is open.
         self._sheets: list[tuple[Sheet, str]] = [(state.sheet, state.annotator)]
         self.score = QSpinBox(minimum=0, maximum=100, value=90, singleStep=5, suffix=" %")
-        self.everywhere = QCheckBox("In every video of the project", enabled=not state.blind)
+        self.everywhere = QCheckBox("In every video of the project")
+        self.everywhere.setEnabled(not state.blind)
         self._go = button("", self._accept_them, "primary")
         note = text("This is one step for Undo, and marks nothing as reviewed.", "muted")
         buttons = row(None, button("Cancel", self.reject), self._go)

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import (
     QAbstractItemView,
     QCheckBox,
     QColorDialog,
-    QDialog,
     QHeaderView,
     QTableWidget,
     QTableWidgetItem,
@@ -23,18 +22,19 @@ from ttstroke_core.wording import count
 from ttstroke_gui.dialogs.label_picker import pick_label
 from ttstroke_gui.state import State
 from ttstroke_gui.theme import theme
-from ttstroke_gui.widgets import button, column, row, text
+from ttstroke_gui.widgets import Dialog, button, column, row, text
 
 FACETS = "type", "hand", "technique"
 NAME, KEYS = 0, 1
 
 
-class LabelEditor(QDialog):
+class LabelEditor(Dialog):
     def __init__(self, state: State) -> None:
-        super().__init__(state.window, windowTitle="Labels")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(state.window, "Labels")
         self._state = state
-        self.table = QTableWidget(0, 2 + len(FACETS), showGrid=False, tabKeyNavigation=False)
+        self.table = QTableWidget(0, 2 + len(FACETS))
+        self.table.setShowGrid(False)
+        self.table.setTabKeyNavigation(False)
         self.table.setHorizontalHeaderLabels(["Name", "Keys after /", "Type", "Hand side", "Technique"])
         self.table.horizontalHeader().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)

@@ -7,7 +7,6 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QColor, QIcon, QKeyEvent
 from PySide6.QtWidgets import (
     QApplication,
-    QDialog,
     QHeaderView,
     QLineEdit,
     QTreeWidget,
@@ -16,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from ttstroke_gui.theme import theme
-from ttstroke_gui.widgets import column
+from ttstroke_gui.widgets import Dialog, column
 
 _LIST_KEYS = Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown
 
@@ -29,15 +28,14 @@ class Entry:
     icon: QIcon | None = None
 
 
-class SearchList(QDialog):
+class SearchList(Dialog):
     def __init__(self, parent: QWidget, title: str, hint: str) -> None:
-        super().__init__(parent, windowTitle=title)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, title)
         self.shown: list[Entry] = []
         self.search = QLineEdit(placeholderText=hint)
-        self.list = QTreeWidget(
-            columnCount=2, headerHidden=True, rootIsDecorated=False, uniformRowHeights=True
-        )
+        self.list = QTreeWidget(columnCount=2)
+        self.list.setHeaderHidden(True)
+        self.list.setRootIsDecorated(False)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.setStyleSheet("QTreeView::item { padding: 2px; }")
         self.list.header().setStretchLastSection(False)

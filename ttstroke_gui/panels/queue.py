@@ -10,7 +10,7 @@ from ttstroke_gui.annotate.review import Review
 from ttstroke_gui.state import State
 from ttstroke_gui.widgets import ROOT, Index, button, column, row, text, tip
 
-IDLE = "Goes through suggestions, likely misses and disputed labels in every video, then what nobody has watched."
+IDLE = "Suggestions, likely misses and disputed labels in every video, then what nobody has watched."
 HINTS = {
     Reason.SUGGESTION: "Enter accepts, Delete rejects, a digit labels, N skips.",
     Reason.MISS: "This scored just too low. Enter accepts, Delete rejects.",
