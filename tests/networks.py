@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 
+from tests.videos import make_video
 from ttstroke_core.domain.card import ModelCard
 from ttstroke_core.domain.options import Task
 from ttstroke_core.ml.networks.model import NetworkModel
@@ -44,16 +45,24 @@ def colour_model(labels=(), rate=30.0):
     """
     network = Network(SPECS["v1-released"], max(2, 1 + len(labels)), Size(64, 64, 32))
     for key, tensor in network.state_dict().items():
-        if "conv" in key or "head" in key:
+        if tensor.ndim > 1 or key.endswith("bias"):
             tensor.zero_()
         for colour in range(2):
             if key.endswith(".conv.weight"):
                 tensor[colour, colour, 1, 1, 1] = 1
             elif key == "head.0.weight":
                 tensor[colour, colour] = 1
-    for attention in (network.body[5], network.body[7]):
-        attention.block6[5].weight.zero_()
     network.head[2].bias[0] = 10
     network.head[2].weight[1, 0] = network.head[2].weight[-1, 1] = 9
     task = Task.CLASSIFICATION if labels else Task.DETECTION
     return NetworkModel(network, ModelCard("v1-released", (task,), rate, tuple(labels), (64, 64, 32)))
+
+
+def colour_video(path, frames, red=(), green=(), **options):
+    """Black, but for these ranges of frames."""
+
+    def draw(number, size):
+        colour = (255 * (number in red), 255 * (number in green), 0)
+        return np.full((size[1], size[0], 3), colour, np.uint8)
+
+    return make_video(path, frames, size=(64, 48), draw=draw, **options)

@@ -8,6 +8,7 @@ from tests.golden import fixtures
 from tests.networks import lively_network, plain_scores, random_frames
 from ttstroke_core import load_model
 from ttstroke_core.errors import TTStrokeError
+from ttstroke_core.ml.device import fast_dtype
 from ttstroke_core.ml.networks.engine import WindowEngine
 from ttstroke_core.ml.networks.layers import Attention
 from ttstroke_core.ml.networks.network import Network
@@ -127,11 +128,8 @@ def test_running_out_of_memory_makes_batches_smaller(monkeypatch):
 
 
 @pytest.mark.cuda
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
 @pytest.mark.parametrize("name", SPECS)
 def test_cuda_agrees_with_the_cpu(name):
-    from ttstroke_core.ml.device import fast_dtype
-
     size = SPECS[name].smallest
     network, frames = lively_network(name, size), random_frames(48, size)
     (expected,) = slide(WindowEngine(network), frames)

@@ -44,14 +44,16 @@ def decide(windows: Scores, method: Method) -> Scores:
     if method is Method.NONE:
         return np.asarray(windows[(count - 1) // 2])
     weights = _gaussian(count) if method is Method.GAUSSIAN else np.ones(count)
-    rows = _ballots(windows) if method is Method.VOTE else windows
-    return np.asarray(np.average(rows, axis=0, weights=weights), np.float32)
+    mean = np.average(windows, axis=0, weights=weights)
+    if method is Method.VOTE:  # The mean casts half a vote, which only breaks ties.
+        mean = (_ballots(windows).sum(0) + mean / 2) / (count + 0.5)
+    return np.asarray(mean, np.float32)
 
 
 def ranked(scores: Scores, labels: tuple[str, ...]) -> tuple[tuple[str, float], ...]:
-    """The likeliest labels, from scores whose first is Negative's."""
-    order = np.argsort(-scores[1:], kind="stable")[:LIKELIEST]
-    return tuple((labels[at], round(float(scores[1 + at]), 4)) for at in order)
+    """The likeliest labels, from scores whose first is Negative's. An empty id is left out."""
+    order = [at for at in np.argsort(-scores[1:], kind="stable") if labels[at]]
+    return tuple((labels[at], round(float(scores[1 + at]), 4)) for at in order[:LIKELIEST])
 
 
 def evidence(curve: Curve, decision: Decision) -> Scores:

@@ -1,12 +1,13 @@
 """A video's suggestions from its curves: what a detection stores, and what the window cuts again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ttstroke_core.analysis.curves import Curve
 from ttstroke_core.analysis.decisions import cut
 from ttstroke_core.domain.options import Decision
 from ttstroke_core.domain.run import Run
+from ttstroke_core.domain.sheet import NEAR_COPY
 from ttstroke_core.domain.stroke import Suggestion, same_player
 from ttstroke_core.domain.track import Track
 
@@ -16,25 +17,37 @@ FAINT = 0.5
 
 def suggest(curves: Sequence[Curve], decision: Decision) -> list[Suggestion]:
     """Every player's strokes, in order."""
-    return sorted((found for curve in curves for found in cut(curve, decision)), key=lambda found: found.span)
+    found = (suggestion for curve in curves for suggestion in cut(curve, decision))
+    return sorted(found, key=lambda suggestion: suggestion.span)
 
 
 def recut(run: Run, curves: Sequence[Curve], decision: Decision) -> Run:
-    """The run under another decision. A span takes the labels of the old one that it overlaps most."""
-    labelled = Track(old for old in (*run.suggestions, *run.faint, *run.opinions) if old.labels)
+    """The run under another decision. A span takes the labels of the old one that it matches best."""
 
-    def adopt(new: Suggestion) -> Suggestion:
-        old = max(_near(labelled, new), key=lambda old: old.span.iou(new.span), default=None)
-        own_labels = new.labels and run.classifier == run.detector
-        return replace(new, model=run.detector, labels=new.labels if own_labels or not old else old.labels)
+    def found(threshold: float) -> Iterable[Suggestion]:
+        return (
+            replace(new, model=run.detector)
+            for new in suggest(curves, replace(decision, threshold=threshold))
+        )
 
-    clear = Track(suggest(curves, decision))
-    weaker = suggest(curves, replace(decision, threshold=FAINT * decision.threshold))
-    faint = (found for found in weaker if not _near(clear, found))
-    return replace(
-        run, decision=decision, suggestions=tuple(map(adopt, clear)), faint=tuple(map(adopt, faint))
-    )
+    clear = Track(found(decision.threshold))
+    faint = tuple(weak for weak in found(FAINT * decision.threshold) if not _near(clear, weak))
+    fresh = replace(run, decision=decision, suggestions=tuple(clear), faint=faint)
+    if run.classifier == run.detector and any(curve.labels for curve in curves):
+        return fresh
+    return labelled(fresh, (*run.suggestions, *run.faint, *run.opinions), least_iou=0)
 
 
-def _near(track: Track[Suggestion], found: Suggestion) -> list[Suggestion]:
-    return [other for other in track.overlapping(found.span) if same_player(other.player, found.player)]
+def labelled(run: Run, answers: Iterable[Suggestion], least_iou: float = NEAR_COPY) -> Run:
+    """Each suggestion with the labels of the answer that matches it best, if any does."""
+    track = Track(answer for answer in answers if answer.labels)
+
+    def label(item: Suggestion) -> Suggestion:
+        best = max(_near(track, item), key=lambda answer: answer.span.iou(item.span), default=None)
+        return replace(item, labels=best.labels) if best and best.span.iou(item.span) >= least_iou else item
+
+    return replace(run, suggestions=tuple(map(label, run.suggestions)), faint=tuple(map(label, run.faint)))
+
+
+def _near(track: Track[Suggestion], item: Suggestion) -> list[Suggestion]:
+    return [other for other in track.overlapping(item.span) if same_player(other.player, item.player)]

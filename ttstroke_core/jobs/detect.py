@@ -1,0 +1,164 @@
+"""Detection in a project: boundaries are stored first, and labels fill in after."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from ttstroke_core.analysis.curves import Curve, CurveNews
+from ttstroke_core.analysis.runs import labelled, recut
+from ttstroke_core.domain.footage import Footage
+from ttstroke_core.domain.labels import Label, LabelSet
+from ttstroke_core.domain.options import RunOptions
+from ttstroke_core.domain.run import Run
+from ttstroke_core.domain.span import Span
+from ttstroke_core.domain.stroke import Suggestion
+from ttstroke_core.jobs.pipeline import Pipeline, Within, passing_over
+from ttstroke_core.progress import Progress
+from ttstroke_core.storage.curves import save_curves
+from ttstroke_core.storage.project import Project
+from ttstroke_core.wording import count
+
+T = TypeVar("T")
+
+NEWS_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class RunNews:
+    """Published when a video's suggestions, or more of their labels, have been saved."""
+
+    video: str
+
+
+def detect_project(
+    project: Project,
+    videos: Sequence[str],
+    options: RunOptions,
+    detector: Path | None = None,
+    classifier: Path | None = None,
+    playhead: int = 0,
+    *,
+    progress: Progress,
+) -> list[str]:
+    """Replace these videos' suggestions, and return what went wrong with any of them.
+
+    Labels come nearest first to `playhead`, a frame of the first video.
+    """
+    progress.stage("Loading the model")
+    job = _Detection(project, Pipeline.load(options, detector, classifier, project))
+    footages, problems = [project.video(video) for video in videos], list[str]()
+    for footage in footages:
+        if not footage.trimmed:
+            with passing_over(footage.path, problems):
+                job.find(footage, progress)
+                job.label(footage.id, playhead if footage is footages[0] else 0, progress)
+    if clips := [footage for footage in footages if footage.trimmed]:
+        if not job.pipeline.classifier:
+            progress.note(
+                f"Trimmed clips need a classifier, so {count(len(clips), 'clip')} got no suggestion."
+            )
+            return problems
+        for clip in progress.track("Labelling clips", clips):
+            with passing_over(clip.path, problems):
+                job.label_clip(clip, Within(progress))
+        progress.publish(RunNews(clips[0].id))
+    return problems
+
+
+class _Detection:
+    def __init__(self, project: Project, pipeline: Pipeline) -> None:
+        self.project, self.pipeline = project, pipeline
+        self.detector = pipeline.detector.card.id
+        self.classifier = pipeline.classifier.card.id if pipeline.classifier else None
+        if pipeline.labels and not any(self._ids(pipeline.labels)):
+            project.update_labels(partial(_adding, pipeline.labels))
+
+    def find(self, footage: Footage, progress: Progress) -> None:
+        if not footage.players and (players := self.pipeline.with_players(footage, progress).players):
+            self.project.update_video(footage.id, lambda old: replace(old, players=old.players or players))
+            self._save(footage.id, progress)
+        curves: tuple[Curve, ...] = ()
+        for grown in _batches(self.pipeline.curves(self.project.video(footage.id), progress)):
+            curves = tuple(map(self._in_project, grown[-1]))
+            progress.publish(CurveNews(footage.id, curves))
+        run = recut(self._started(footage.id), curves, self.pipeline.options.decision)
+        save_curves(self.project, footage.id, curves)
+        self.project.update_run(footage.id, lambda _: run)
+        self._save(footage.id, progress)
+
+    def label(self, video: str, playhead: int, progress: Progress) -> None:
+        """Open suggestions first, then people's strokes, which the model may dispute, then likely misses."""
+        sheet = self.project.sheet(video)
+        strokes = {Suggestion(stroke.span, player=stroke.player) for stroke in sheet.strokes if stroke.span}
+        faint = filter(sheet.is_open, sheet.run.faint)
+        groups = [strokes] if self.pipeline.curves_label else [sheet.suggestions, strokes, faint]
+        asked = [
+            item for group in groups for item in sorted(group, key=lambda i: abs(i.span.middle - playhead))
+        ]
+        opinions = self.pipeline.opinions(sheet.footage, asked, self._ids(self.pipeline.labels), progress)
+        for batch in _batches(opinions):
+            of_strokes = [opinion for at, opinion in batch if asked[at] in strokes]
+            self.project.update_run(video, partial(_answered, [opinion for _, opinion in batch], of_strokes))
+            self._save(video, progress)
+
+    def label_clip(self, clip: Footage, progress: Progress) -> None:
+        sheet = self.project.sheet(clip.id)
+        asked = [Suggestion(s.span, player=s.player) for s in sheet.strokes if s.span] or [
+            Suggestion(clip.span)
+        ]
+        answers = self.pipeline.opinions(clip, asked, self._ids(self.pipeline.labels), progress)
+        opinions, decision = tuple(opinion for _, opinion in answers), self.pipeline.options.decision
+        # A clip with no stroke is offered one if nobody has judged it, or if the model disputes "Negative".
+        offer = not sheet.strokes and (not sheet.reviewed() or opinions[0].score > decision.threshold)
+        run = Run(None, self.classifier, decision, opinions if offer else (), (), opinions)
+        self.project.update_run(clip.id, lambda _: run)
+        self.project.save()
+
+    def _started(self, video: str) -> Run:
+        """A run to cut, keeping the last one's labels for the meantime if the same classifier gave them."""
+        old = self.project.run(video)
+        if self.classifier is None or old.classifier != self.classifier:
+            return Run(self.detector, self.classifier)
+        drawn = {stroke.span for stroke in self.project.annotations(video).strokes}
+        return replace(
+            old, detector=self.detector, opinions=tuple(o for o in old.opinions if o.span in drawn)
+        )
+
+    def _in_project(self, curve: Curve) -> Curve:
+        return replace(curve, labels=self._ids(self.pipeline.detector.card.labels)) if curve.labels else curve
+
+    def _ids(self, labels: Iterable[Label]) -> tuple[str, ...]:
+        """The project's id for each of a model's labels; empty for one that the project does not use."""
+        return tuple(match.id if (match := self.project.labels.match(label)) else "" for label in labels)
+
+    def _save(self, video: str, progress: Progress) -> None:
+        self.project.save()
+        progress.publish(RunNews(video))
+
+
+def _adding(labels: Sequence[Label], known: LabelSet) -> LabelSet:
+    new = (label for label in labels if not known.match(label))
+    return replace(known, labels=(*known.labels, *new), mirror_safe=False)
+
+
+def _answered(answers: Sequence[Suggestion], of_strokes: Sequence[Suggestion], run: Run) -> Run:
+    opinions: dict[tuple[Span, str | None], Suggestion] = {
+        (o.span, o.player): o for o in (*run.opinions, *of_strokes)
+    }
+    return replace(labelled(run, answers), opinions=tuple(opinions.values()))
+
+
+def _batches(items: Iterable[T]) -> Iterator[list[T]]:
+    """Groups that are far enough apart in time for passing them on to cost little."""
+    batch: list[T] = []
+    due = time.monotonic() + NEWS_SECONDS
+    for item in items:
+        batch.append(item)
+        if (began := time.monotonic()) >= due:
+            yield batch
+            batch, due = [], time.monotonic() + max(NEWS_SECONDS, 10 * (time.monotonic() - began))
+    if batch:
+        yield batch

@@ -1,0 +1,138 @@
+"""A detector and a classifier working together, on a project's video or on any other."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ttstroke_core.analysis.curves import Curve
+from ttstroke_core.analysis.decisions import ranked
+from ttstroke_core.analysis.runs import suggest
+from ttstroke_core.domain.footage import Footage
+from ttstroke_core.domain.labels import NEGATIVE, Label
+from ttstroke_core.domain.options import RunOptions, Task
+from ttstroke_core.domain.stroke import Suggestion
+from ttstroke_core.errors import FileError, TTStrokeError
+from ttstroke_core.ml.networks.specs import SPECS
+from ttstroke_core.progress import Progress
+from ttstroke_core.storage.models import Models
+from ttstroke_core.storage.project import Project
+
+if TYPE_CHECKING:
+    from ttstroke_core.ml.model import Model
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    detector: "Model"
+    classifier: "Model | None"
+    options: RunOptions
+
+    @classmethod
+    def load(
+        cls,
+        options: RunOptions,
+        detector: Path | None = None,
+        classifier: Path | None = None,
+        project: Project | None = None,
+    ) -> "Pipeline":
+        """The models in these files; failing that the project's, and failing that motion proposals."""
+        from ttstroke_core.ml.device import choose_device
+        from ttstroke_core.ml.files import load_model
+        from ttstroke_core.ml.quick.model import MotionModel
+
+        choose_device(options.device)  # A device that cannot be used is a mistake even if no model needs one.
+        current = {task: project and Models(project).current_file(task) for task in Task}
+        first = detector or current[Task.DETECTION]
+        finder: Model = load_model(first, options.device) if first else MotionModel()
+        second = classifier or (detector if finder.card.labels else None) or current[Task.CLASSIFICATION]
+        labeller = (
+            None if second is None else finder if second == first else load_model(second, options.device)
+        )
+        if second and labeller and not labeller.card.labels:
+            raise FileError(second, "only detects strokes. It has no classes to label them with.")
+        if Task.DETECTION not in finder.card.tasks and finder.card.kind not in SPECS:
+            finder = MotionModel()
+        return cls(finder, labeller, options)
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        return self.classifier.card.labels if self.classifier else ()
+
+    @property
+    def curves_label(self) -> bool:
+        """Whether the detector is a classifier network, whose curves already hold every label's scores."""
+        return self.classifier is self.detector and self.detector.card.kind in SPECS
+
+    @property
+    def signature(self) -> str:
+        """The models and settings, in words that are the same exactly when the results will be."""
+        models = dict.fromkeys(model.card.id for model in (self.detector, self.classifier) if model)
+        decision = self.options.decision
+        way = "proposals" if decision.proposals else "sliding"
+        mode = "exact" if self.options.exact else "default"
+        return f"{'+'.join(models)} {way} {decision.method} {decision.rule} {decision.threshold:g} {mode}"
+
+    def with_players(self, footage: Footage, progress: Progress) -> Footage:
+        """V1 and V2 read the whole picture; the other detectors follow each player."""
+        from ttstroke_core.ml.quick.players import with_players
+
+        return footage if self.detector.card.kind in SPECS else with_players(footage, progress)
+
+    def curves(self, footage: Footage, progress: Progress) -> Iterator[tuple[Curve, ...]]:
+        return self.detector.curves(footage, self.options, progress)
+
+    def spans(self, footage: Footage, progress: Progress) -> list[Suggestion]:
+        """The detector's strokes."""
+        last = deque(self.curves(footage, progress), maxlen=1)
+        return suggest(last[0] if last else (), self.options.decision)
+
+    def opinions(
+        self, footage: Footage, asked: Sequence[Suggestion], ids: tuple[str, ...], progress: Progress
+    ) -> Iterator[tuple[int, Suggestion]]:
+        """The classifier's view of each span, with its index, as it comes. `ids` name its classes."""
+        if self.classifier and asked:
+            progress.stage(f"Labelling strokes in {footage.name}", len(asked))
+            spans = [(item.span, footage.player(item.player)) for item in asked]
+            for at, scores in self.classifier.classify(footage, spans, self.options, progress):
+                stroke = round(1 - float(scores[0]), 4)
+                yield (
+                    at,
+                    replace(
+                        asked[at], score=stroke, labels=ranked(scores, ids), model=self.classifier.card.id
+                    ),
+                )
+                progress.advance()
+
+    def clip_class(self, clip: Footage, progress: Progress) -> Label:
+        """The likeliest class of a trimmed clip, which may be Negative."""
+        assert self.classifier
+        clip = replace(clip, trimmed=True)
+        ((_, scores),) = self.classifier.classify(clip, [(clip.span, None)], self.options, progress)
+        return (Label("", NEGATIVE), *self.labels)[int(scores.argmax())]
+
+
+class Within(Progress):
+    """For one of many short items, whose own stages would hide the count of them all."""
+
+    def __init__(self, outer: Progress) -> None:
+        self._outer = outer
+
+    def advance(self, steps: float = 1) -> None:
+        self._outer.advance(0)
+
+    def note(self, text: str) -> None:
+        self._outer.note(text)
+
+
+@contextmanager
+def passing_over(video: Path, problems: list[str]) -> Iterator[None]:
+    """A fault of this video's is recorded, so that the others can still be done."""
+    try:
+        yield
+    except TTStrokeError as error:
+        if not isinstance(error, FileError) or error.path != video:
+            raise
+        problems.append(str(error))
