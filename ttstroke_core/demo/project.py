@@ -22,7 +22,7 @@ def create_demo(folder: Path, progress: Progress = SILENT) -> Path:
     if project.videos:
         return project.folder
     strokes = write_practice_video(project.folder / VIDEO, progress=progress)
-    footage = project.adopted(probe(project.folder / VIDEO, progress))
+    footage = project.adopted(replace(probe(project.folder / VIDEO, progress), synthetic=True))
     count = round(LABELLED * len(strokes))
     given = (replace(s, author="generated", made=now(), origin=Origin.IMPORTED) for s in strokes[:count])
     reviewed = Mark(Span(0, strokes[count].span.begin), MarkKind.REVIEWED)

@@ -16,7 +16,7 @@ from ttstroke_core.progress import SILENT, Progress
 _NOTHING_TO_LEARN = {
     None: "There is nothing to learn from yet. Draw or accept a few strokes first; about ten will do.",
     Task.DETECTION: "Detection is learnt from strokes in untrimmed video, and the training videos have none.",
-    Task.CLASSIFICATION: "Classification is learnt from strokes with labels, and the training videos have none.",
+    Task.CLASSIFICATION: "Classification is learnt from labelled strokes, and the training videos have none.",
 }
 
 
