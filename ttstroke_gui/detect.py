@@ -106,7 +106,7 @@ class Detect:
             )
 
     def _tidy(self) -> None:
-        """A detection that was cancelled, or failed, leaves half a curve on screen in place of the stored one."""
+        """Put the stored curves back, as a cancelled or failed detection leaves half of one on screen."""
         state = self._state
         for job in [job for job in self._jobs if job not in state.model_jobs.active]:
             if state.footage and state.footage.id in self._jobs[job]:

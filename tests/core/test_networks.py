@@ -76,10 +76,10 @@ def test_sharing_gives_what_each_window_gives_alone(name, size):
 
 
 def test_a_stream_is_scored_like_an_array_across_blocks():
-    engine, frames = WindowEngine(lively_network("v1-released", SMALL)), random_frames(170, SMALL)
+    engine, frames = WindowEngine(lively_network("v1-released", SMALL)), random_frames(230, SMALL)
     runs = list(slide(engine, iter(frames)))
     assert len(runs) == 2
-    expected = engine.scores(frames, np.arange(139)[:, None] + np.arange(32))
+    expected = engine.scores(frames, np.arange(199)[:, None] + np.arange(32))
     np.testing.assert_allclose(np.concatenate(runs), expected, atol=1e-5)
 
 

@@ -38,10 +38,13 @@ class Residual(nn.Module):
         self.conv3 = nn.Conv3d(narrow, channels, 1, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        y: Tensor = self.conv1(self.bn1(x).relu_())
-        y = self.conv2(self.bn2(y).relu_())
-        y = self.conv3(self.bn3(y).relu_())
-        return x + y
+        return x + self.widen(self.conv2(self.narrow(x)))
+
+    def narrow(self, x: Tensor) -> Tensor:
+        return F.relu_(self.bn2(self.conv1(F.relu_(self.bn1(x)))))
+
+    def widen(self, x: Tensor) -> Tensor:
+        return self.conv3.forward(F.relu_(self.bn3(x)))
 
 
 class Attention(nn.Module):
@@ -60,13 +63,16 @@ class Attention(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.first_residual_blocks(x)
+        return self.weigh(x, self.trunk_branches(x))
+
+    def weigh(self, x: Tensor, trunk: Tensor) -> Tensor:
+        """The part that depends on where a window begins and ends."""
         half = self.block1(_down(x))
         quarter = self.block2(_down(half))
         mask = self.block3(_down(quarter))
         mask = self.block4(_up(mask, quarter) + self.skip2(quarter))
         mask = self.block5(_up(mask, half) + self.skip1(half))
         mask = self.block6(_up(mask, x))
-        trunk = self.trunk_branches(x)
         return self.final.forward(torch.addcmul(trunk, mask, trunk))
 
 

@@ -10,7 +10,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ttstroke_core.ml.networks.engine import Frames, Numbers, Scores, WindowEngine
+from ttstroke_core.ml.networks.engine import Frames, Scores, WindowEngine
+from ttstroke_core.ml.networks.planes import Numbers
 from ttstroke_core.ml.networks.specs import Size
 from ttstroke_core.progress import SILENT, Progress
 
@@ -34,7 +35,7 @@ def slide(
     Every `step`th window is scored, with `refine` more of them where a stroke begins or ends, and the rest
     are interpolated.
     """
-    stride = max(128, 32 * step) * (4 if engine.device.type == "cuda" else 1)
+    stride = max(192, 32 * step) * (4 if engine.device.type == "cuda" else 1)
     with closing(_blocks_ahead(pictures, engine.size, stride, engine.device)) as blocks:
         for number, block in enumerate(blocks):
             scores = _score_block(engine, block, step, refine, progress)
