@@ -137,7 +137,12 @@ def test_one_players_stroke_is_not_the_others_background(data):
     left = Lesson(footage, players[0], (Stroke(Span(60, 130)),), (Span(0, 60), Span(130, 400)))
     right = Lesson(footage, players[1], (Stroke(Span(230, 300)),), (Span(100, 230),))
     examples = Course(TrainingSet(LABELS, (left, right)), SMALL, None).train
-    background = {frame for e in examples if e.target == 0 for frame in range(e.centres.begin, e.centres.end)}
+    background = {
+        frame
+        for e in examples
+        if not (e.target or e.backwards)
+        for frame in range(e.centres.begin, e.centres.end)
+    }
     assert background == set(range(130, 230))
 
 

@@ -98,3 +98,12 @@ def test_every_frame_of_a_window_moves_alike_and_mirrors_only_when_allowed(mirro
     across = batch[:, 0].sum((1, 3)).argmax(1)
     assert (batch == batch[:, :1]).all() and len(set(across)) > 10
     assert (across > 50).any() == mirror and (np.abs(np.minimum(across, 99 - across) - 19.5) < 17).all()
+
+
+def test_only_the_default_detector_meets_strokes_backwards_and_then_as_background():
+    strokes = [Example("a", Span(100, 101), Span(0, 256), 1)] * 4
+    decoys = Sampling(Task.DETECTION, Recipe.DEFAULT, 32, 30).decoys(strokes)
+    assert [decoy.target for decoy in decoys] == [0, 0]
+    assert drawn(decoys[0], count=1)[0].tolist() == drawn(strokes[0], count=1)[0].tolist()[::-1]
+    assert not Sampling(Task.DETECTION, Recipe.PAPER, 32, 30).decoys(strokes)
+    assert not Sampling(Task.CLASSIFICATION, Recipe.DEFAULT, 32, 30).decoys(strokes)

@@ -20,6 +20,7 @@ class Augmentation:
     shift: float = 0.1
     tempo: float = 0
     light: float = 0
+    interpolation: int = cv2.INTER_LINEAR
 
     @property
     def fastest(self) -> float:
@@ -34,7 +35,7 @@ class Augmentation:
         height, width = out.shape[1:3]
         warp = self._warp(width, height, rng)
         for frame, place in zip(frames, out, strict=True):
-            cv2.warpAffine(frame, warp, (width, height), place, borderMode=cv2.BORDER_REPLICATE)
+            cv2.warpAffine(frame, warp, (width, height), place, self.interpolation, cv2.BORDER_REPLICATE)
         if self.light:
             tall = out.reshape(-1, width, 3)
             cv2.transform(tall, self._lighting(rng), tall)

@@ -44,9 +44,11 @@ class Course:
         self.augmentation = replace(self.descent.augmentation, mirror=mirror)
         folder = options.checkpoints or cache.folder().with_name("ttstroke-training")
         self.store, self.reels = FrameStore(self.size, self.rate, folder / "frames"), dict[str, Reel]()
+        self.sampling = Sampling(self.task, options.recipe, self.size.frames, self.rate)
         self.train, self.strokes = self._examples(data.train)
         self.validation, _ = self._examples(data.validation)
         self._check_examples()
+        self.train += [] if options.head_only else self.sampling.decoys(self.train)
         self.steps_per_epoch = len(training_batches(len(self.train), self.descent, 0, 0))
         self.epochs = options.epochs or self.descent.usual_epochs(
             self.strokes, self.steps_per_epoch, bool(parent)
@@ -119,8 +121,7 @@ class Course:
         """The examples in these lessons, and how many strokes they come from."""
         found = materials(lessons, self.data.labels, self.labels, self.store)
         self.reels |= {reel.name: reel for reel in found.values()}
-        sampling = Sampling(self.task, self.options.recipe, self.size.frames, self.rate)
-        examples = sampling.examples(list(found), self.options.seed)
+        examples = self.sampling.examples(list(found), self.options.seed)
         targets = [target for material in found for _, target in material.strokes]
         strokes = len(targets) if self.task is Task.DETECTION else sum(map(bool, targets))
         return on_grid(examples, self.size.frames) if self.options.head_only else examples, strokes

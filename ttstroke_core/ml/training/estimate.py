@@ -2,26 +2,32 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ttstroke_core.domain.card import ModelCard
+from ttstroke_core.domain.footage import Footage
 from ttstroke_core.domain.lesson import TrainingSet
 from ttstroke_core.domain.options import TrainOptions
 from ttstroke_core.domain.span import Span
 from ttstroke_core.ml.device import choose_device
 from ttstroke_core.ml.networks.model import NetworkModel, pictures
+from ttstroke_core.ml.networks.network import Network
+from ttstroke_core.ml.networks.specs import PAPER_SIZE, SPECS, Size
 from ttstroke_core.ml.training import team
 from ttstroke_core.ml.training.course import Course
 from ttstroke_core.ml.training.features import FeatureStore
 from ttstroke_core.ml.training.passes import LEAST, Passes
+from ttstroke_core.ml.training.store import CHUNK
 from ttstroke_core.ml.training.windows import Example
 from ttstroke_core.progress import SILENT, Progress
 from ttstroke_core.video.probe import open_footage
 
 LARGE_WINDOW = 10**6  # Pixels, from which a CPU's time is in proportion to the batch.
+TRIAL_FRAMES = 48
 FORWARD_SHARE = 0.35  # Of a training step's time.
 
 
@@ -51,7 +57,22 @@ def estimate_training(
         inputs = torch.from_numpy(np.stack([window] * count))
         seconds, step = 0, _step(course, network, inputs, progress) * batch / count
     steps = course.steps_per_epoch + FORWARD_SHARE * len(course.validation) / batch
-    return seconds + (_decoding(course, examples) + course.epochs * steps * step) / team.size()
+    missing = course.store.missing(course.reach(examples))
+    decoding = _decoding({reel.footage: CHUNK * len(chunks) for reel, chunks in missing.items()}, course.size)
+    return seconds + (decoding + course.epochs * steps * step) / team.size()
+
+
+def estimate_scoring(
+    videos: Sequence[Footage], options: TrainOptions, exact: bool, progress: Progress
+) -> float:
+    """Seconds for the network that these options train to go over all of these videos."""
+    size, device = Size(*options.size or PAPER_SIZE), team.own(choose_device(options.device))
+    model = NetworkModel(Network(SPECS[options.model], 2, size), ModelCard(options.model, (), 1), device)
+    # Long enough for several windows; a GPU needs many more to be busy.
+    extra = (4 if exact else 2 * size.frames) * (1 if device.type == "cpu" else 16)
+    blank = [np.zeros((size.height, size.width, 3), np.uint8)] * (size.frames + extra)
+    each = _timed(lambda: list(model.stream_scores(iter(blank), exact)), progress) / (extra + 1)
+    return each * sum(v.frames for v in videos) + _decoding({v: v.frames for v in videos}, size)
 
 
 def _step(course: Course, module: nn.Module, inputs: Tensor, progress: Progress) -> float:
@@ -63,23 +84,19 @@ def _step(course: Course, module: nn.Module, inputs: Tensor, progress: Progress)
     return _timed(lambda: passes.learn(inputs, targets, len(inputs), 0).cpu(), progress)
 
 
-def _decoding(course: Course, examples: Sequence[Example]) -> float:
-    """Times one chunk of the video that needs most, and scales it by the others' pixels."""
-    missing = course.store.missing(course.reach(examples))
-    areas = {reel: reel.footage.width * reel.footage.height for reel in missing}
-    work = {
-        reel: areas[reel] * sum(len(reel.frames_of(n)) for n in numbers) for reel, numbers in missing.items()
-    }
-    if not work:
+def _decoding(frames: Mapping[Footage, int], size: Size) -> float:
+    """Times a little of the video that needs most work, and scales it by the others' pixels."""
+    pixels = {footage: count * footage.width * footage.height for footage, count in frames.items()}
+    if not pixels:
         return 0
-    reel = max(work, key=work.__getitem__)
-    with open_footage(reel.footage) as video:
-        wanted = reel.frames_of(missing[reel][0])
-        stream = iter(pictures(video, wanted, course.size))
-        next(stream)  # The seek is paid once for a whole run of chunks.
+    footage = max(pixels, key=pixels.__getitem__)
+    with open_footage(footage) as video:
+        stream = iter(pictures(video, np.arange(min(footage.frames, TRIAL_FRAMES)), size))
+        next(stream)  # Starting is paid once for many frames.
         began = time.perf_counter()
         count = sum(1 for _ in stream)
-        return (time.perf_counter() - began) / max(1, count) / areas[reel] * sum(work.values())
+        each = (time.perf_counter() - began) / max(1, count)
+    return each * sum(pixels.values()) / (footage.width * footage.height)
 
 
 def _timed(work: Callable[[], object], progress: Progress) -> float:

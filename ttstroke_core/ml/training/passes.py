@@ -99,7 +99,9 @@ class Passes:
 
     def _tally(self, module: nn.Module, inputs: Tensor, targets: Tensor) -> Tensor:
         logits, targets = self._logits(module, inputs), targets.to(self.device, non_blocking=True)
-        loss = F.cross_entropy(logits, targets, self.class_weights, reduction="sum")
+        # With class weights, torch's own label smoothing would pull towards the classes that never occur.
+        losses = F.cross_entropy(logits, targets, reduction="none", label_smoothing=self.descent.smoothing)
+        loss = (losses * self.class_weights[targets]).sum()
         return torch.stack([loss, (logits.argmax(1) == targets).sum()])
 
     def _logits(self, module: nn.Module, inputs: Tensor) -> Tensor:

@@ -6,6 +6,7 @@ from copy import deepcopy
 from statistics import fmean
 from typing import Any, ClassVar
 
+import cv2
 import torch
 from torch import Tensor, nn
 
@@ -22,6 +23,7 @@ class Descent(ABC):
     least_epoch: ClassVar[int]  # Windows; fewer examples than this are each drawn several times.
     augmentation: ClassVar[Augmentation]
     summed: ClassVar[bool]  # Whether a batch's loss is its sum rather than its mean.
+    smoothing: ClassVar[float] = 0  # The share of each target that is spread over all classes.
     gradient_limit: ClassVar[float | None] = None
     optimizer: torch.optim.Optimizer
 
@@ -62,7 +64,9 @@ class DefaultDescent(Descent):
     """AdamW that warms up and anneals to nothing, so the last weights are the ones to keep."""
 
     batch, least_epoch, summed, gradient_limit = 8, 64, False, 1.0
-    augmentation = Augmentation(zoom=0.2, tempo=0.2, light=0.3)
+    smoothing = 0.1
+    # Blending pixels would make every training window softer than any that the model is later shown.
+    augmentation = Augmentation(zoom=0.2, tempo=0.2, light=0.3, interpolation=cv2.INTER_NEAREST)
     WARM_UP = 0.05
 
     def __init__(self, module: nn.Module, pretrained: bool) -> None:

@@ -1,7 +1,7 @@
 """Which examples each recipe takes from labelled video. Every frame here is at the model's rate."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -41,6 +41,16 @@ class Sampling:
         if self.recipe is Recipe.PAPER and (negatives := list(self._paper_negatives(untrimmed))):
             return strokes + clips + negatives
         return strokes + clips + self._background(untrimmed, len(strokes), seed)
+
+    def decoys(self, examples: Sequence[Example]) -> list[Example]:
+        """Strokes played backwards, as background, so that a detector learns more than "someone moves".
+
+        There are half as many as strokes, so a movement that looks the same both ways is still a stroke.
+        """
+        if self.task is not Task.DETECTION or self.recipe is not Recipe.DEFAULT:
+            return []
+        strokes = [example for example in examples if example.target]
+        return [replace(example, target=0, backwards=True) for example in strokes[1::2]]
 
     def _strokes(self, material: Material) -> Iterator[Example]:
         for span, target in material.strokes:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import torch
 from torch import nn
 
-from ttstroke_core.ml.networks.layers import Residual
+from ttstroke_core.ml.networks.layers import Block, Residual
 from ttstroke_core.ml.networks.network import Network
 
+POOL_GAIN = 0.6  # Each max-pool raises the signal, which He's rule does not allow for.
 MOTION_GAIN = 8  # Differences between frames are far smaller than the frames themselves.
 
 
@@ -22,6 +23,9 @@ def initialise(network: Network) -> None:
     for unit in network.modules():
         if isinstance(unit, Residual):
             unit.conv3.weight.zero_()
+    for block in network.body[1:]:
+        if isinstance(block, Block):
+            block.conv.weight.mul_(POOL_GAIN)
     first, last = layers[0].weight, layers[-1].weight
     first.sub_(first.mean(dim=2, keepdim=True)).mul_(MOTION_GAIN)
     last.mul_(0.01)

@@ -28,17 +28,20 @@ class Example:
     centres: Span
     bounds: Span
     target: int
+    backwards: bool = False
 
     def indices(self, centre: int, length: int, pace: float = 1) -> NDArray[np.int64]:
         offsets = np.rint((np.arange(length) - length // 2) * pace).astype(np.int64)
-        return np.clip(centre + offsets, self.bounds.begin, self.bounds.end - 1)
+        return np.clip(
+            centre + (offsets[::-1] if self.backwards else offsets), self.bounds.begin, self.bounds.end - 1
+        )
 
     def reach(self, length: int, pace: float) -> Span:
         """The frames that its windows may hold."""
         first, last = (
             self.indices(centre, length, pace) for centre in (self.centres.begin, self.centres.end - 1)
         )
-        return Span(int(first[0]), int(last[-1]) + 1)
+        return Span(int(first.min()), int(last.max()) + 1)
 
 
 class Feed(Protocol):
