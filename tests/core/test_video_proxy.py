@@ -26,7 +26,7 @@ def test_a_proxy_is_usable_piece_by_piece_and_holds_the_same_frames(tmp_path):
     proxy = Proxy(footage.fingerprint)
     with Video(footage.path) as video:
         convert = Converter(video.orientation, video.size)
-        last, first = missing_pieces(footage, near=PIECE + 5)
+        first, last = missing_pieces(footage)
         build_piece(video, last)
         assert proxy.get(3) is None and missing_pieces(footage) == [first]
         build_piece(video, first)

@@ -39,13 +39,11 @@ def estimated_bytes(footage: Footage, frames: int) -> int:
     return round(frames * width * height * _BITS_A_PIXEL / 8)
 
 
-def missing_pieces(footage: Footage, near: int = 0) -> list[Span]:
-    """The pieces still to build, from frame `near` outwards and with a preference for what follows it."""
-    pieces = [Span(begin, min(begin + PIECE, footage.frames)) for begin in range(0, footage.frames, PIECE)]
-    missing = [
-        piece for piece in pieces if not cache.has(cache.PROXIES, _name(footage.fingerprint, piece.begin))
-    ]
-    return sorted(missing, key=lambda piece: max(piece.begin - near, 3 * (near + 1 - piece.end)))
+def missing_pieces(footage: Footage) -> list[Span]:
+    """The pieces still to build."""
+    begins = range(0, footage.frames, PIECE)
+    missing = (begin for begin in begins if not cache.has(cache.PROXIES, _name(footage.fingerprint, begin)))
+    return [Span(begin, min(begin + PIECE, footage.frames)) for begin in missing]
 
 
 def build_piece(video: Video, piece: Span, progress: Progress = SILENT) -> None:

@@ -1,0 +1,1 @@
+"""The picture, its sound and the controls that move through a video."""

@@ -1,0 +1,84 @@
+"""Words over the picture: what is labelled at this frame, and anything amiss with it."""
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QMouseEvent, QPainter, QPen
+
+from ttstroke_core.domain.stroke import Suggestion
+from ttstroke_core.editing.operations import Item
+from ttstroke_gui.player.picture import PictureView
+from ttstroke_gui.state import State
+from ttstroke_gui.theme import THEMES, theme
+
+_INK = THEMES["dark"]  # The picture's surround is dark in both themes.
+_PLATE = QColor(11, 13, 16, 205)
+_MARGIN, _PADDING = 10, 9
+
+
+class Captions:
+    def __init__(self, state: State, picture: PictureView) -> None:
+        self._state, self._picture = state, picture
+        for signal in (
+            state.sheet_changed,
+            state.labels_changed,
+            state.selection_changed,
+            state.mode_changed,
+        ):
+            signal.connect(picture.update)
+
+    def lines(self) -> list[tuple[str, QColor, bool]]:
+        """Each caption's words, its colour, and whether it is only a model's guess."""
+        state, shot = self._state, self._picture.shot
+        if state.arriving:
+            return [("Reading the video…", QColor(_INK.muted), False)]
+        if not state.sheet:
+            return []
+        if self._picture.overdue:
+            return [(f"Finding frame {state.frame}…", QColor(_INK.muted), False)]
+        if shot is None:
+            return []
+        # A selected suggestion stays as it was, even if a new run has replaced it.
+        held = [
+            item for item in state.selection[-1:] if isinstance(item, Suggestion) and shot.number in item.span
+        ]
+        items = [*state.sheet.strokes.at(shot.number), *(held or state.sheet.suggestions.at(shot.number))]
+        lines = [self._describe(item) for item in items[:4]]
+        if state.in_point is not None:
+            lines.append((f"From frame {state.in_point}: O ends the stroke", QColor(_INK.accent), False))
+        if shot.damaged:
+            lines.append(("The video is damaged here", QColor(_INK.danger), False))
+        return lines
+
+    def paint(self, painter: QPainter, box: QRectF) -> None:
+        font = painter.font()
+        font.setBold(True)
+        painter.setFont(font)
+        metrics, seen = QFontMetricsF(font), box.intersected(QRectF(self._picture.rect()))
+        corner, height = seen.topLeft() + QPointF(_MARGIN, _MARGIN), metrics.height() + _PADDING
+        for words, colour, guess in self.lines():
+            room = self._picture.width() - corner.x() - height - _PADDING - _MARGIN
+            words = metrics.elidedText(words, Qt.TextElideMode.ElideRight, room)
+            plate = QRectF(
+                corner.x(), corner.y(), metrics.horizontalAdvance(words) + height + _PADDING, height
+            )
+            painter.setPen(QPen(colour, 1.2, Qt.PenStyle.DashLine) if guess else QPen(Qt.PenStyle.NoPen))
+            painter.setBrush(_PLATE)
+            painter.drawRoundedRect(plate, 5, 5)
+            painter.setPen(QPen(colour, 1.5))
+            painter.setBrush(_PLATE if guess else colour)
+            painter.drawEllipse(corner + QPointF(height / 2 + 1, height / 2), 4, 4)
+            painter.setPen(QColor(_INK.text))
+            painter.drawText(plate.adjusted(height, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, words)
+            corner += QPointF(0, height + 4)
+
+    def mouse(self, event: QMouseEvent, box: QRectF) -> bool:
+        return False
+
+    def _describe(self, item: Item) -> tuple[str, QColor, bool]:
+        state, guess = self._state, isinstance(item, Suggestion)
+        name = state.labels.name_of(item.label) or "Stroke"
+        footage = state.footage
+        if footage and len(footage.active_players) > 1 and (player := footage.player(item.player)):
+            name = f"{player.name}: {name}"
+        if isinstance(item, Suggestion):
+            name = f"{name}?  {item.labels[0][1] if item.labels else item.score:.0%}"
+        return name, theme.label_colour(state.labels, item.label), guess

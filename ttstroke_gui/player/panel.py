@@ -1,0 +1,113 @@
+"""The player: its parts wired together, and its commands."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QStackedLayout, QWidget
+
+from ttstroke_gui.actions import Action, Menu, Page
+from ttstroke_gui.player.captions import Captions
+from ttstroke_gui.player.picture import PictureView
+from ttstroke_gui.player.playback import Playback
+from ttstroke_gui.player.screening import Screening
+from ttstroke_gui.player.speaker import Speaker
+from ttstroke_gui.player.stills import Stills
+from ttstroke_gui.player.transport import Transport
+from ttstroke_gui.state import State
+from ttstroke_gui.widgets import IconButton, column, framed, text
+
+
+class PlayerPanel(QWidget):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self.picture = PictureView()
+        self.captions = Captions(state, self.picture)
+        self.picture.overlays.append(self.captions)
+        self.screening, self.speaker = Screening(state, self.picture), Speaker(self)
+        self.playback = Playback(state, self.screening, self.speaker)
+        self.transport = Transport(state, self.screening, self.playback, self.speaker)
+        self._whole = IconButton("arrows-in", "Show the whole picture", partial(self.picture.zoom_by, 0))
+        self.add_button(self._whole)
+        self.heading, self.advice = text(role="heading", wrap=True), text(role="muted", wrap=True)
+        for line in (self.heading, self.advice):
+            line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            line.setMinimumWidth(1)
+        self._stack = QStackedLayout()
+        self._stack.addWidget(self.picture)
+        self._stack.addWidget(framed(column(None, self.heading, self.advice, None, margin=16)))
+        layout = column(self._stack, self.transport, spacing=0)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.setFocusProxy(self.picture)
+        for field in (self.transport.frame_field, self.transport.time_field):
+            field.left.connect(self.picture.setFocus)
+        self.picture.zoomed.connect(self._show_zoom)
+        self.screening.changed.connect(self._show_picture_or_reason)
+        self._show_zoom()
+        self._show_picture_or_reason()
+
+    def commands(self) -> list[Action]:
+        state, playback, transport = self._state, self.playback, self.transport
+        play: Callable[..., Action] = partial(Action, menu=Menu.PLAY, page=Page.ANNOTATE)
+        step: Callable[..., Action] = partial(play, repeat=True)
+        view: Callable[..., Action] = partial(step, menu=Menu.VIEW)
+        return [
+            play("play", "Play or pause", playback.toggle, keys=("Space",)),
+            play("backwards", "Backwards; again: faster", partial(playback.shuttle, -1), keys=("J",)),
+            play("pause", "Pause", partial(state.play, 0), keys=("K",)),
+            play("forwards", "Forwards; again: faster", partial(playback.shuttle, 1), keys=("L",)),
+            play(
+                "creep-back",
+                "Slowly backwards; again: slower",
+                partial(playback.creep, -1),
+                keys=("Shift+J",),
+            ),
+            play("creep-on", "Slowly forwards; again: slower", partial(playback.creep, 1), keys=("Shift+L",)),
+            step("step-back", "One frame back", partial(playback.step, -1), keys=("Left",)),
+            step("step-on", "One frame on", partial(playback.step, 1), keys=("Right",)),
+            step("ten-back", "Ten frames back", partial(playback.step, -10), keys=("Shift+Left",)),
+            step("ten-on", "Ten frames on", partial(playback.step, 10), keys=("Shift+Right",)),
+            play("to-start", "Go to the first frame", partial(playback.go_to, 0), keys=("Home",)),
+            play("to-end", "Go to the last frame", self._go_to_end, keys=("End",)),
+            play("to-frame", "Go to a frame…", transport.frame_field.begin, keys=("G",)),
+            play("to-time", "Go to a time…", transport.time_field.begin, keys=("Shift+G",)),
+            play("mute", "Mute", self.speaker.toggle, keys=("Ctrl+M",), checked=lambda: self.speaker.muted),
+            view("picture-in", "Zoom into the picture", partial(self.picture.zoom_by, 1.5), keys=("Z",)),
+            view(
+                "picture-out",
+                "Zoom out of the picture",
+                partial(self.picture.zoom_by, 1 / 1.5),
+                keys=("Shift+Z",),
+            ),
+        ]
+
+    def add_button(self, button: QWidget) -> None:
+        """Put a button at the right of the transport bar."""
+        self.transport.add_button(button)
+
+    def shut_down(self) -> None:
+        self._state.play(0)
+        self.screening.shut_down()
+        Stills.shared().rest()
+
+    def _go_to_end(self) -> None:
+        if footage := self._state.footage:
+            self.playback.go_to(footage.frames - 1)
+
+    def _show_zoom(self) -> None:
+        self._whole.setVisible(self.picture.zoom > 1)
+
+    def _show_picture_or_reason(self) -> None:
+        feed = self.screening.feed
+        if feed is None:
+            self.heading.setText("No video is open")
+            self.advice.setText("Drop a video or a folder of videos on this window.")
+        elif feed.problem:
+            self.heading.setText("This video cannot be shown")
+            advice = (
+                "\nIts labels are safe. If it has moved, right-click it in the list of videos to find it."
+            )
+            self.advice.setText(feed.problem + (advice if feed.footage else ""))
+        self._stack.setCurrentIndex(int(feed is None or bool(feed.problem)))

@@ -1,0 +1,164 @@
+"""The bar under the picture: buttons, speed, and the frame number and time, which can be typed."""
+
+import re
+from collections.abc import Callable
+from fractions import Fraction
+
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
+from PySide6.QtGui import QFocusEvent, QFont, QKeyEvent
+from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QWidget
+
+from ttstroke_gui.player.playback import SPEEDS, Playback
+from ttstroke_gui.player.screening import Screening
+from ttstroke_gui.player.speaker import Speaker
+from ttstroke_gui.state import State
+from ttstroke_gui.widgets import IconButton, row, text, tip
+
+
+def time_text(seconds: float) -> str:
+    """As in 1:02.500, with hours if there are any."""
+    minutes, thousandths = divmod(round(seconds * 1000), 60_000)
+    lead = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
+    return f"{lead}:{thousandths / 1000:06.3f}"
+
+
+def parse_time(words: str) -> float | None:
+    """Seconds from 62.5, 1:02.5 or 0:01:02,5; None for anything else."""
+    if not re.fullmatch(r"(\d+:){0,2}(\d+[.,]?\d*|[.,]\d+)", words := words.strip()):
+        return None
+    return sum(float(part) * 60.0**at for at, part in enumerate(words.replace(",", ".").split(":")[::-1]))
+
+
+class Field(QLineEdit):
+    """Shows a value until it is clicked. Enter takes what was typed and Escape drops it."""
+
+    left = Signal()
+
+    def __init__(self, name: str, widest: str, take: Callable[[str], None]) -> None:
+        super().__init__(maxLength=16, alignment=Qt.AlignmentFlag.AlignRight)
+        self._value, self._take = "", take
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setAccessibleName(name)
+        self.setToolTip(tip(f"{name}: type one to go there"))
+        font = self.font()
+        font.setFeature(QFont.Tag("tnum"), 1)  # Digits of one width do not jiggle in playback.
+        self.setFont(font)
+        self.fit(widest)
+
+    def fit(self, widest: str) -> None:
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance(re.sub(r"\d", "0", widest)) + 24)
+
+    def show_value(self, value: str) -> None:
+        self._value = value
+        if not self.hasFocus():
+            self.setText(value)
+
+    def begin(self) -> None:
+        self.setFocus()
+        self.selectAll()
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            event.accept()
+            return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape):
+            super().keyPressEvent(event)
+            return
+        if event.key() != Qt.Key.Key_Escape and self.isModified():
+            self._take(self.text())
+        self.left.emit()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        QTimer.singleShot(0, self, lambda: self.isModified() or self.selectAll())
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self.setText(self._value)
+
+
+class Transport(QFrame):
+    def __init__(self, state: State, screening: Screening, playback: Playback, speaker: Speaker) -> None:
+        super().__init__()
+        self.setProperty("role", "panel")
+        self._state, self._screening, self._playback, self._speaker = state, screening, playback, speaker
+        self.frame_field = Field("Frame", "00000", self._go_to_frame)
+        self.time_field = Field("Time", "0:00.000", self._go_to_time)
+        self._length = text(role="muted")
+        self._length.setMinimumWidth(1)
+        self._play = IconButton("play-fill", "Play or pause (Space)", playback.toggle)
+        self._loop = IconButton("repeat", "Stop looping (Ctrl+L)", lambda: state.set_loop(None))
+        self._sound = IconButton("speaker-high", "Sound on or off", speaker.toggle)
+        self._speed = QComboBox(focusPolicy=Qt.FocusPolicy.NoFocus, toolTip="Speed", accessibleName="Speed")
+        self._speed.addItems([f"{Fraction(speed)}×" for speed in SPEEDS])
+        self._speed.activated.connect(lambda at: playback.set_pace(SPEEDS[at]))
+        self._extras = row(spacing=2)
+        buttons = row(
+            IconButton("rewind", "Backwards; again: faster (J)", lambda: playback.shuttle(-1)),
+            _repeating(IconButton("caret-left", "One frame back (Left)", lambda: playback.step(-1))),
+            self._play,
+            _repeating(IconButton("caret-right", "One frame on (Right)", lambda: playback.step(1))),
+            IconButton("fast-forward", "Forwards; again: faster (L)", lambda: playback.shuttle(1)),
+            spacing=0,
+        )
+        place = (text("Frame", "muted"), self.frame_field, self.time_field, self._length)
+        self.setLayout(
+            row(buttons, self._speed, self._loop, None, *place, None, self._extras, self._sound, margin=4)
+        )
+        state.frame_changed.connect(self._show_place)
+        state.playback_changed.connect(self._show_playback)
+        screening.changed.connect(self._show_video)
+        speaker.changed.connect(self._show_video)
+        self._show_video()
+        self._show_playback()
+
+    def add_button(self, button: QWidget) -> None:
+        self._extras.addWidget(button)
+
+    def _go_to_frame(self, words: str) -> None:
+        """A number, or with a sign a number of frames from here."""
+        if re.fullmatch(r"[+-]?\d+", digits := re.sub(r"\s|,(?=\d{3})", "", words)):
+            self._playback.go_to(int(digits) + (self._state.frame if digits[0] in "+-" else 0))
+        else:
+            self._state.say("Type a frame number such as 1200, or +30 or -30 to move from here.")
+
+    def _go_to_time(self, words: str) -> None:
+        if (seconds := parse_time(words)) is None:
+            self._state.say("Type a time such as 1:02.5, or a number of seconds.")
+        elif feed := self._screening.feed:
+            # Times are shown to the millisecond, so one that is typed back may be just short of its frame.
+            self._playback.go_to(feed.clock.frame_at(seconds + 0.0005))
+
+    def _show_place(self) -> None:
+        feed = self._screening.feed
+        self.frame_field.show_value(str(self._state.frame))
+        self.time_field.show_value(time_text(feed.clock.seconds(self._state.frame) if feed else 0))
+
+    def _show_playback(self) -> None:
+        speed = abs(self._state.speed) or self._playback.pace
+        self._play.show_icon("pause-fill" if self._state.speed else "play-fill")
+        self._speed.setCurrentIndex(min(range(len(SPEEDS)), key=lambda at: abs(SPEEDS[at] - speed)))
+        self._loop.setVisible(self._state.loop is not None)
+
+    def _show_video(self) -> None:
+        feed, speaker = self._screening.feed, self._speaker
+        footage = feed.footage if feed else None
+        self.setEnabled(footage is not None)
+        self._length.setText(f"of {time_text(feed.clock.duration)}" if feed and footage else "")
+        if feed and footage:
+            self.frame_field.fit(f"{footage.frames:04}")
+            self.time_field.fit(time_text(feed.clock.duration))
+            self._length.setToolTip(tip(f"{footage.frames:,} frames at {footage.fps:.5g} fps"))
+        self._sound.setVisible(bool(feed and feed.opening and feed.opening.has_sound))
+        self._sound.show_icon("speaker-slash" if speaker.muted or speaker.problem else "speaker-high")
+        self._sound.setToolTip(tip(speaker.problem or "Sound on or off; it plays at normal speed"))
+        self._show_place()
+
+
+def _repeating(button: IconButton) -> IconButton:
+    button.setAutoRepeat(True)
+    button.setAutoRepeatInterval(33)
+    return button

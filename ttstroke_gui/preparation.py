@@ -1,0 +1,126 @@
+"""The one queue of background work on videos, and its place in the status bar."""
+
+import time
+from functools import partial
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
+
+from ttstroke_core.jobs.backlog import Backlog
+from ttstroke_core.jobs.prepare import Chore, Kind, perform, survey
+from ttstroke_core.video import cache
+from ttstroke_core.video.proxy import PIECE
+from ttstroke_core.wording import count, duration
+from ttstroke_gui.actions import Action, Menu
+from ttstroke_gui.jobs import Job, Jobs
+from ttstroke_gui.player.stills import Stills
+from ttstroke_gui.settings import settings, text_setting
+from ttstroke_gui.state import State
+from ttstroke_gui.widgets import IconButton, row, text, tip
+
+_CALM_MS = 1500  # Opening a video comes first, and flicking through several starts nothing.
+
+
+class Preparation(QWidget):
+    """Runs one chore at a time at the lowest priority: the open video's first, nearest the playhead.
+
+    While a model works, only the open video's proxy goes on.
+    """
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self.backlog = Backlog()
+        self.paused = text_setting("preparation/paused") == "yes"
+        self._state, self._jobs = state, Jobs(state.project, self, niceness=19)
+        self._outdated = True
+        self._current: Chore | None = None
+        self.words, self._button = text(role="muted"), IconButton("pause", "Pause or resume", self.toggle)
+        self.setLayout(row(self.words, self._button, spacing=2))
+        self._calm = QTimer(self, singleShot=True, interval=_CALM_MS)
+        self._calm.timeout.connect(self._replan)
+        self._jobs.changed.connect(self._go_on)
+        self._jobs.failed.connect(self._give_up)
+        self._jobs.refreshed.connect(state.reload)
+        state.model_jobs.changed.connect(self._go_on)
+        state.video_opened.connect(self._calm.start)
+        state.videos_changed.connect(self._calm.start)
+        self._calm.start()
+        self._show()
+
+    def commands(self) -> list[Action]:
+        words = "Prepare videos in the background"
+        return [Action("prepare", words, self.toggle, Menu.VIEW, checked=lambda: not self.paused)]
+
+    def toggle(self) -> None:
+        self.paused = not self.paused
+        settings().setValue("preparation/paused", "yes" if self.paused else "no")
+        self._jobs.cancel()
+        self._outdated = True
+        self._go_on()
+
+    def shut_down(self) -> None:
+        self.paused = True
+        self._calm.stop()
+        self._jobs.close()
+
+    @property
+    def _open(self) -> str | None:
+        return self._state.footage.id if self._state.footage else None
+
+    def _replan(self) -> None:
+        footage, current = self._state.footage, self._current
+        # Stopping costs a new process, which a short clip is not worth.
+        if footage and current and current.footage.id != footage.id and footage.frames > PIECE:
+            self._jobs.cancel()
+        self._outdated = True
+        self._go_on()
+
+    def _go_on(self) -> None:
+        if not self._jobs.active:
+            self._current = None
+            if not self.paused and not self._calm.isActive():
+                self._start_next()
+        self._show()
+
+    def _start_next(self) -> None:
+        if self._outdated:
+            self._outdated, videos = False, self._state.project.videos
+            at = next((at for at, footage in enumerate(videos) if footage.id == self._open), 0)
+            if videos:
+                work = partial(survey, videos[at:] + videos[:at])
+                self._jobs.start(Job("Preparing videos", work, self.backlog.replace))
+            else:
+                self.backlog.replace([])
+        elif chore := self.backlog.most_urgent(self._open, self._state.frame):
+            for_player = chore.kind is Kind.PROXY and chore.footage.id == self._open
+            if for_player or not self._state.model_jobs.active:
+                self._current, done = chore, partial(self._done, chore, time.monotonic())
+                self._jobs.start(Job(f"Preparing {chore.footage.name}", partial(perform, chore), done))
+
+    def _done(self, chore: Chore, began: float, _: object) -> None:
+        self.backlog.finish(chore, time.monotonic() - began)
+        if chore.kind is Kind.PROXY:
+            Stills.shared().improve(chore.footage)
+
+    def _give_up(self, problem: str) -> None:
+        """One video's trouble does not hold up the others."""
+        for chore in self.backlog.of(self._current.footage.id) if self._current else ():
+            self.backlog.remove(chore)
+        self._state.say(problem)
+
+    def _show(self) -> None:
+        backlog = self.backlog
+        for widget in (self.words, self._button):
+            widget.setVisible(bool(backlog) or self.paused)
+        self._button.show_icon("play" if self.paused else "pause")
+        cost = f"{duration(backlog.seconds())}, {_size(backlog.disk)}"
+        doing = f"Preparing {count(len(backlog), 'video')}: {cost}"
+        self.words.setText("Preparing is paused" if self.paused else doing)
+        lines = ["Proxies make the player instant, and measured motion makes Detect and Retrain quick."]
+        if own := [chore for chore in backlog.of(self._open) if chore.kind is Kind.PROXY]:
+            lines.append(f"The open video's proxy needs about {duration(backlog.seconds(own))} more.")
+        self.words.setToolTip(tip("\n".join([*lines, f"They are kept in {cache.folder()}."])))
+
+
+def _size(disk: int) -> str:
+    return f"{disk / 1e9:.1f} GB" if disk >= 1e9 else f"{max(1, round(disk / 1e6))} MB"
