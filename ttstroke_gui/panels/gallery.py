@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QComboBox, QStackedLayout, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QComboBox, QStackedWidget, QTreeWidget, QTreeWidgetItem
 
 from ttstroke_core.editing import operations
 from ttstroke_core.editing.change import Change, EditAnnotations
@@ -34,6 +34,8 @@ class Gallery(LazyPanel):
         super().__init__(state.project_changed, state.labels_changed, state.video_opened, delay=0)
         self._state = state
         self.shelves: Shelves | None = None
+        self._layout = column()
+        self.setLayout(self._layout)
 
     def commands(self) -> list[Action]:
         def on_shelves(method: Callable[[Shelves], None]) -> Callable[[], None]:
@@ -56,21 +58,26 @@ class Gallery(LazyPanel):
     def refresh(self) -> None:
         if not self.shelves:
             self.shelves = Shelves(self._state)
-            self.setLayout(self.shelves)
+            self._layout.addWidget(self.shelves)
+            self.shelves.show()
+            self.setFocusProxy(self.shelves.grid)
         self.shelves.refresh()
 
 
-class Shelves(QStackedLayout):
+class Shelves(QStackedWidget):
     """The classes on the left, and the chosen one's strokes beside them."""
 
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
         self._exhibits: dict[str | None, list[Exhibit]] = {}  # by label, in the order of the list
-        self._label: str | None = None
-        self.classes = QTreeWidget(columnCount=2, headerHidden=True, rootIsDecorated=False)
+        self._label: str | None = ""  # No label has this id, so the first class is shown first.
+        self.classes = QTreeWidget(columnCount=2)
+        self.classes.setHeaderHidden(True)
+        self.classes.setRootIsDecorated(False)
         self.classes.setFixedWidth(290)
         self.classes.setColumnWidth(0, 220)
+        self.classes.setColumnWidth(1, 50)
         self.classes.setStyleSheet("QTreeView::item { padding: 3px 2px }")
         self.classes.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.classes.setAccessibleName("Classes")
@@ -87,13 +94,13 @@ class Shelves(QStackedLayout):
         self._buttons = button("Delete", self.delete), button("Relabel…", self.ask_label, "primary")
         heading = row(self._title, self._number, None, self.order, *self._buttons, spacing=10)
         shelf = column(heading, text(ADVICE, "muted", wrap=True), self.grid, spacing=8)
-        self._pages = (
+        pages = (
             empty_state(
                 "No strokes yet", "Draw or accept some on the Annotate page, and they appear here by class."
             ),
             framed(row(self.classes, shelf, margin=12, spacing=16)),
         )
-        for page in self._pages:
+        for page in pages:
             self.addWidget(page)
 
     def refresh(self) -> None:
@@ -194,7 +201,7 @@ class Shelves(QStackedLayout):
         return sorted(exhibits, key=belief)
 
     def _count(self) -> None:
-        selected = sum(block.height() for block in self.grid.selectionModel().selection())
+        selected = len(self.grid.selectedIndexes())
         total = count(len(self.grid.exhibits), "stroke")
         self._number.setText(f"{selected:,} of {total} selected" if selected else total)
         for each in self._buttons:

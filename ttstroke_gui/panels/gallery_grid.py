@@ -20,7 +20,7 @@ from ttstroke_core.domain.footage import Footage
 from ttstroke_core.domain.stroke import Stroke
 from ttstroke_gui.player.stills import Stills
 from ttstroke_gui.theme import theme
-from ttstroke_gui.timeline.painting import draw_filling, small_font, write
+from ttstroke_gui.timeline.painting import draw_player, small_font, write
 
 Index = QModelIndex | QPersistentModelIndex
 WIDTH, MARGIN, CAPTION = 190, 6, 32
@@ -87,7 +87,7 @@ class Grid(QListView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         room = self.viewport().width() - 2
         width = room // max(1, room // WIDTH)
-        self.setGridSize(QSize(width, width * 5 // 8 + CAPTION))
+        self.setGridSize(QSize(width, width * 9 // 16 + CAPTION + MARGIN - 3))
         super().resizeEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -153,10 +153,9 @@ class _Card(QStyledItemDelegate):
             painter.setBrush(QColor(colours.selected if selected else colours.raised))
             painter.drawRoundedRect(card, 6, 6)
         player = footage.player(exhibit.stroke.player)
+        painter.fillRect(box, QColor(colours.window))
         if picture := grid.picture(index.row()):
-            draw_filling(painter, box, picture, player.region if player else None)
-        else:
-            painter.fillRect(box, QColor(colours.window))
+            draw_player(painter, box, picture, player)
         if index.row() == grid.playing:
             played = box.width() * (grid.frame + 1 - span.begin) / len(span)
             painter.fillRect(QRectF(box.left(), box.bottom() - 3, played, 3), QColor(colours.playhead))

@@ -1,10 +1,11 @@
 """Thousands of strokes or suggestions as arrays, so that drawing them costs little more than ten."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from PySide6.QtGui import QColor
 
 from ttstroke_core.domain.labels import LabelSet
 from ttstroke_core.domain.span import Span
@@ -71,9 +72,9 @@ def strip(
     return pixels
 
 
-def span_strip(spans: Sequence[Span], colour: int, scale: Scale, count: int) -> NDArray[np.uint32]:
-    begins, ends = np.array([s.begin for s in spans], np.int64), np.array([s.end for s in spans], np.int64)
-    return strip(begins, ends, np.full(len(spans), colour, np.uint32), scale, count)
+def span_strip(spans: NDArray[np.int64], colour: QColor, scale: Scale, count: int) -> NDArray[np.uint32]:
+    """The same for rows of (begin, end), in one colour."""
+    return strip(spans[:, 0], spans[:, 1], np.full(len(spans), colour.rgba(), np.uint32), scale, count)
 
 
 def stacked(items: Iterable[Item]) -> list[tuple[Item, int, int]]:

@@ -136,6 +136,7 @@ class Canvas(pg.GraphicsView):
 
     def _take_stills(self, fingerprint: str) -> None:
         if self.view.footage and self.view.footage.fingerprint == fingerprint:
+            self.view.retime()
             thumbnails, waveform = self._media
             thumbnails.redraw()
             if waveform.wanted and not waveform.isVisible():

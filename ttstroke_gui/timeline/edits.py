@@ -27,7 +27,10 @@ class Snapping(Gesture):
             return None
         reach = SNAP_PIXELS / view.scale.pixels
         near = Span(max(0, int(edge - reach) - 1), max(0, int(edge + reach) + 2))
-        neighbours = (*sheet.strokes.overlapping(near), *sheet.suggestions.overlapping(near))
+        neighbours: tuple[Item, ...] = (
+            *sheet.strokes.overlapping(near),
+            *sheet.suggestions.overlapping(near),
+        )
         spans = [item.span for item in neighbours if not self.holds(item)]
         places = {span.begin for span in spans} | {span.end for span in spans} | self.playhead_places(is_end)
         return min(((abs(at - edge), at) for at in places if abs(at - edge) <= reach), default=None)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QHideEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from ttstroke_core.domain.span import Span
@@ -12,9 +12,10 @@ from ttstroke_gui.actions import Action
 from ttstroke_gui.player.stills import Stills
 from ttstroke_gui.state import State
 from ttstroke_gui.theme import theme
-from ttstroke_gui.timeline.painting import CENTRE, draw_filling, faded, small_font, write
+from ttstroke_gui.timeline.painting import CENTRE, draw_player, faded, small_font, write
 
-HEIGHT, CAPTION, TILE, MARGIN, MIDDLE = 66, 15, 62, 6, 18
+HEIGHT, CAPTION, MARGIN, MIDDLE = 66, 15, 6, 18
+PLAYER_TILE, WHOLE_TILE = 54, 72  # the least width for a player's region, and for the whole picture
 RATE = 30  # Neighbouring pictures are about 1/30 s apart, until the wheel says otherwise.
 
 
@@ -35,11 +36,9 @@ class Filmstrip(QWidget):
         self.setFixedHeight(HEIGHT)
         self.setMouseTracking(True)
         self.setAccessibleName("Frames around the boundaries")
-        self.setToolTip(
-            "Click a picture to make it the first or last frame.\nScroll to space them closer or wider."
-        )
-        for signal in (state.selection_changed, theme.changed):
-            signal.connect(self.update)
+        self._loupe = _Loupe(self, state)
+        state.selection_changed.connect(self._look_again)
+        theme.changed.connect(self.update)
         state.video_opened.connect(self._reset)
         Stills.shared().arrived.connect(self._take_stills)
 
@@ -57,7 +56,7 @@ class Filmstrip(QWidget):
         if not item or not footage:
             return []
         half = (self.width() - MIDDLE) / 2 - MARGIN
-        side = max(1, int(half / TILE - 1) // 2)
+        side = max(1, int(half / (PLAYER_TILE if footage.player(item.player) else WHOLE_TILE) - 1) // 2)
         width, tiles = half / (2 * side + 1), []
         for is_end, centre in ((False, item.span.begin), (True, item.span.end - 1)):
             for place in range(-side, side + 1):
@@ -85,6 +84,9 @@ class Filmstrip(QWidget):
     def leaveEvent(self, event: QEvent) -> None:
         self._hover(None)
 
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._hover(None)
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         state, tile = self._state, self._tile_at(event.position())
         if event.button() == Qt.MouseButton.LeftButton and tile and (item := state.current):
@@ -92,7 +94,6 @@ class Filmstrip(QWidget):
                 state.edit("Move boundary", operations.correct(item, state.me, span=span))
             if not state.speed:
                 state.seek(tile.frame)
-            self._hover(None)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """The pictures have moved since the first click, so a second would overshoot."""
@@ -102,6 +103,7 @@ class Filmstrip(QWidget):
         if abs(self._turned) >= 120:
             self._step = max(1, self.step // 2) if self._turned > 0 else min(64, self.step * 2)
             self._turned = 0
+            self._hover(self._tile_at(event.position()))
             self.update()
 
     def _tile_at(self, point: QPointF) -> Tile | None:
@@ -114,24 +116,27 @@ class Filmstrip(QWidget):
         if tile != self._hovered:
             self._hovered = tile
             self.setCursor(Qt.CursorShape.PointingHandCursor if tile else Qt.CursorShape.ArrowCursor)
+            self._loupe.follow(tile)
             self.update()
+
+    def _look_again(self) -> None:
+        self._hover(None)
+        self.update()
 
     def _reset(self) -> None:
         self._step = 0
-        self.update()
+        self._look_again()
 
     def _take_stills(self) -> None:
         if self._state.current:
             self.update()
+            self._loupe.update()
 
     def _draw(self, painter: QPainter, tile: Tile, span: Span) -> None:
         state, colours, box = self._state, theme.colours, tile.box
         boundary = span.end - 1 if tile.is_end else span.begin
-        painter.fillRect(box, QColor(colours.raised))
-        if state.footage and state.current:
-            player = state.footage.player(state.current.player)
-            if picture := Stills.shared().get(state.footage, tile.frame, 180):
-                draw_filling(painter, box, picture, player.region if player else None)
+        _draw_frame(painter, box, state, tile.frame)
+        if state.current:
             if tile.frame in span:
                 colour = theme.label_colour(state.labels, state.current.label)
                 painter.fillRect(QRectF(box.left(), box.bottom() - 3, box.width(), 3), colour)
@@ -145,6 +150,55 @@ class Filmstrip(QWidget):
             write(painter, caption, f"{'Last' if tile.is_end else 'First'} {boundary}", colours.text, CENTRE)
         else:
             write(painter, caption, f"{tile.frame - boundary:+}".replace("-", "−"), colours.muted, CENTRE)
+
+
+class _Loupe(QWidget):
+    """The picture under the pointer, enlarged above it."""
+
+    def __init__(self, strip: Filmstrip, state: State) -> None:
+        super().__init__(state.window)
+        self._strip, self._state = strip, state
+        self._tile: Tile | None = None
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.resize(300, 232)
+        self.hide()
+
+    def follow(self, tile: Tile | None) -> None:
+        self._tile = tile
+        if tile:
+            left = max(
+                0, min(int(tile.box.center().x()) - self.width() // 2, self._strip.width() - self.width())
+            )
+            self.move(self._state.window.mapFromGlobal(self._strip.mapToGlobal(QPoint(left, -self.height()))))
+            self.raise_()
+            self.update()
+        self.setVisible(tile is not None)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not (tile := self._tile):
+            return
+        colours, box = theme.colours, QRectF(self.rect()).adjusted(4, 4, -4, -2 * CAPTION - 6)
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(colours.raised))
+            painter.setFont(small_font())
+            _draw_frame(painter, box, self._state, tile.frame)
+            line = QRectF(box.left(), box.bottom() + 3, box.width(), CAPTION)
+            advice = f"Click to make {tile.frame} the {'last' if tile.is_end else 'first'} frame"
+            write(painter, line, advice, colours.text, CENTRE)
+            write(
+                painter,
+                line.translated(0, CAPTION),
+                "Scroll for closer or wider steps",
+                colours.muted,
+                CENTRE,
+            )
+
+
+def _draw_frame(painter: QPainter, box: QRectF, state: State, frame: int) -> None:
+    painter.fillRect(box, QColor(theme.colours.raised))
+    if state.footage and state.current and (picture := Stills.shared().get(state.footage, frame, 270)):
+        player = state.footage.player(state.current.player)
+        draw_player(painter, box, picture, player)
 
 
 def _moved(span: Span, tile: Tile) -> Span:

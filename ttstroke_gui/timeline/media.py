@@ -3,13 +3,13 @@
 import math
 
 import numpy as np
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from ttstroke_gui.player.stills import Stills
 from ttstroke_gui.theme import theme
 from ttstroke_gui.timeline.lane import Lane
-from ttstroke_gui.timeline.painting import draw_bars, draw_filling, faded
+from ttstroke_gui.timeline.painting import draw_bars, faded
 
 
 class ThumbnailLane(Lane):
@@ -22,11 +22,16 @@ class ThumbnailLane(Lane):
         width = box.height() * footage.width / max(1, footage.height)
         # Tiles stand on multiples of a power of two, so panning and zooming mostly reuse pictures.
         step = 2 ** max(0, math.ceil(math.log2(max(width, 24) / 1.5 / scale.pixels)))
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         for frame in range(scale.span.begin // step * step, scale.span.end, step):
             left, right = round(scale.x(frame)), round(scale.x(frame + step))
             tile = QRectF(left, box.top(), right - left - 1, box.height())
             if picture := Stills.shared().get(footage, frame, rough=step > footage.fps):
-                draw_filling(painter, tile, picture)
+                part = QRectF(
+                    QPointF(), tile.size().scaled(picture.size(), Qt.AspectRatioMode.KeepAspectRatio)
+                )
+                part.moveCenter(QRectF(picture.rect()).center())
+                painter.drawImage(tile, picture, part)
             else:
                 painter.fillRect(tile, QColor(theme.colours.raised))
 

@@ -69,11 +69,11 @@ def _draw_playhead(painter: QPainter, frame: QRectF, ruler: QRectF) -> None:
     colour, x, y = QColor(theme.colours.playhead), frame.left() + 0.5, ruler.bottom()
     if frame.width() > 2:
         painter.fillRect(frame, faded(colour, 0.2))
-    painter.fillRect(QRectF(frame.left(), 0, 1, frame.height()), colour)
+    painter.fillRect(QRectF(frame.left(), y - 2, 1, frame.height() - y + 2), colour)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(colour)
-    painter.drawPolygon([QPointF(x - HEAD, y - 8), QPointF(x + HEAD, y - 8), QPointF(x, y)])
+    painter.drawPolygon([QPointF(x - HEAD, y - 7), QPointF(x + HEAD, y - 7), QPointF(x, y)])
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
 

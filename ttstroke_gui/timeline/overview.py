@@ -1,5 +1,6 @@
 """The whole video at a glance, with the part that the lanes show."""
 
+import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
@@ -118,13 +119,15 @@ class Overview(QWidget):
         pixmap = QPixmap(self.size() * self.devicePixelRatio())
         pixmap.setDevicePixelRatio(self.devicePixelRatio())
         pixmap.fill(QColor(theme.colours.window))
-        if sheet := self._state.sheet:
+        if self._state.sheet:
             whole, columns, width = self.whole, pixmap.width(), self.width()
-            reviewed = sheet.annotations.marked(MarkKind.REVIEWED, self._state.player)
-            green = QColor(theme.colours.good).rgba()
+            reviewed = self._view.marked(MarkKind.REVIEWED, self._state.player)
+            green = QColor(theme.colours.good)
             with QPainter(pixmap) as painter:
                 draw_pixels(
-                    painter, QRectF(0, 3, width, 3), self._view.suggestions.strip(whole, columns) & 0x90FFFFFF
+                    painter,
+                    QRectF(0, 3, width, 3),
+                    self._view.suggestions.strip(whole, columns) & np.uint32(0x90FFFFFF),
                 )
                 draw_pixels(painter, QRectF(0, 7, width, 8), self._view.strokes.strip(whole, columns))
                 draw_pixels(painter, QRectF(0, 16, width, 2), span_strip(reviewed, green, whole, columns))

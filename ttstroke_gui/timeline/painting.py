@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QPainter
 
-from ttstroke_core.domain.footage import Region
+from ttstroke_core.domain.footage import Player, Region
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
@@ -62,16 +62,16 @@ def draw_bars(
     draw_pixels(painter, box, inside * colours)
 
 
-def draw_filling(painter: QPainter, box: QRectF, picture: QImage, region: Region | None = None) -> None:
-    """Fill a box from the middle of a picture, or with as little of it as holds a player's region."""
-    whole = QRectF(picture.rect())
-    size = box.size().scaled(whole.size(), Qt.AspectRatioMode.KeepAspectRatio)
-    focus = whole
-    if region:
-        corners = (region.left, region.top), (region.right, region.bottom)
-        focus = QRectF(*(QPointF(x * whole.width(), y * whole.height()) for x, y in corners))
-        size = size.boundedTo(size.scaled(focus.size(), Qt.AspectRatioMode.KeepAspectRatioByExpanding))
-    left = max(0, min(focus.center().x() - size.width() / 2, whole.width() - size.width()))
-    top = max(0, min(focus.center().y() - size.height() / 2, whole.height() - size.height()))
+def draw_player(painter: QPainter, box: QRectF, picture: QImage, player: Player | None) -> None:
+    """All of a player's region, or of the picture, as large as fits, with what lies around it."""
+    region, whole = player.region if player else Region(), QRectF(picture.rect())
+    corners = (region.left, region.top), (region.right, region.bottom)
+    focus = QRectF(*(QPointF(x * whole.width(), y * whole.height()) for x, y in corners))
+    zoom = min(box.width() / max(1, focus.width()), box.height() / max(1, focus.height()))
+    part = QRectF(QPointF(), (box.size() / zoom).boundedTo(whole.size()))
+    part.moveLeft(max(0, min(focus.center().x() - part.width() / 2, whole.width() - part.width())))
+    part.moveTop(max(0, min(focus.center().y() - part.height() / 2, whole.height() - part.height())))
+    place = QRectF(QPointF(), part.size() * zoom)
+    place.moveCenter(box.center())
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-    painter.drawImage(box, picture, QRectF(QPointF(left, top), size))
+    painter.drawImage(place, picture, part)

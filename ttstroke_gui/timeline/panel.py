@@ -100,7 +100,7 @@ class TimelinePanel(QFrame):
 
     def _offer_lanes(self) -> None:
         menu = self._menu()
-        switches = [
+        switches: list[tuple[str, Callable[[], None], bool]] = [
             (name, partial(self.toggle_lane, kind), kind not in self.canvas.hidden)
             for kind, name in LANES.items()
         ]

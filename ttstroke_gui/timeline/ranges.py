@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter
 
 from ttstroke_core.domain.span import Span
-from ttstroke_core.domain.stroke import Mark, MarkKind, same_player
+from ttstroke_core.domain.stroke import MarkKind
 from ttstroke_core.editing import operations
 from ttstroke_gui.theme import theme
 from ttstroke_gui.timeline.blocks import span_strip
@@ -35,10 +35,9 @@ class RangeLane(Lane):
         row = max(0, min(int((y - self.box.top()) / height), len(rows) - 1))
         return rows[row], QRectF(self.box.left(), self.box.top() + row * height, self.box.width(), height)
 
-    def marks(self, span: Span, player: str | None) -> list[Mark]:
-        marks = self.state.sheet.annotations.marks if self.state.sheet else ()
-        inside = (m for m in marks if m.span.begin < span.end and m.span.end > span.begin)
-        return [m for m in inside if m.kind in NAMES and same_player(m.player, player)]
+    def marked(self, kind: MarkKind, player: str | None, within: Span) -> list[list[int]]:
+        spans = self.view.marked(kind, player)
+        return list(spans[(spans[:, 0] < within.end) & (spans[:, 1] > within.begin)].tolist())
 
     def gesture(self, point: QPointF, keys: Qt.KeyboardModifier) -> Gesture:
         kind = MarkKind.UNSURE if keys & Qt.KeyboardModifier.ShiftModifier else MarkKind.REVIEWED
@@ -48,8 +47,11 @@ class RangeLane(Lane):
     def describe(self, point: QPointF) -> str:
         frame, player = self.view.scale.frame_at(point.x()), self.row_at(point.y())[0]
         names = [each.name for each in self.view.players if each.id == player and len(self.rows) > 1]
-        marks = self.marks(Span(frame, frame + 1), player)
-        lines = [f"{NAMES[m.kind]}: frames {m.span.begin} to {m.span.end - 1}" for m in marks]
+        lines = [
+            f"{name}: frames {begin} to {end - 1}"
+            for kind, name in NAMES.items()
+            for begin, end in self.marked(kind, player, Span(frame, frame + 1))
+        ]
         return "\n".join([*names, *(lines or ["Not reviewed"]), ADVICE])
 
     def draw(self, painter: QPainter, box: QRectF) -> None:
@@ -57,13 +59,11 @@ class RangeLane(Lane):
         height = (box.height() - 3) // len(rows)
         for row, player in enumerate(rows):
             bar = QRectF(box.left(), box.top() + 2 + row * height, box.width(), height - 1)
-            marks = self.marks(scale.span, player)
             painter.fillRect(bar, faded(colours.border, 0.35))
-            reviewed = [m.span for m in marks if m.kind is MarkKind.REVIEWED]
-            green = faded(colours.good, 0.75).rgba()
+            reviewed, green = self.view.marked(MarkKind.REVIEWED, player), faded(colours.good, 0.75)
             draw_pixels(painter, bar, span_strip(reviewed, green, scale, self.columns(painter)))
-            for span in (m.span for m in marks if m.kind is MarkKind.UNSURE):
-                left, right = max(box.left(), scale.x(span.begin)), min(box.right(), scale.x(span.end))
+            for begin, end in self.marked(MarkKind.UNSURE, player, scale.span):
+                left, right = max(box.left(), scale.x(begin)), min(box.right(), scale.x(end))
                 hatched = QRectF(left, bar.top(), max(1, right - left), bar.height())
                 painter.fillRect(hatched, QColor(colours.warning))
                 painter.fillRect(hatched, QBrush(QColor(colours.window), Qt.BrushStyle.DiagCrossPattern))

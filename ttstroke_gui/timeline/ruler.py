@@ -12,8 +12,8 @@ from ttstroke_gui.timeline.scale import Scale
 SPACING = 125  # the fewest pixels between two labels
 # A step between labels, and into how many parts the small ticks divide it.
 FRAME_STEPS = ((2, 2), (5, 5), (10, 10), (20, 4), (50, 5))
-SECOND_STEPS = ((1, 4), (2, 4), (5, 5), (10, 5), (15, 3), (30, 6), (60, 6), (120, 4), (300, 5), (600, 5), (900, 3),
-                (1800, 6), (3600, 6), (7200, 4), (21600, 6))  # fmt: skip
+SECOND_STEPS = ((1, 4), (2, 4), (5, 5), (10, 5), (15, 3), (30, 6), (60, 6), (120, 4), (300, 5),
+                (600, 5), (900, 3), (1800, 6), (3600, 6), (7200, 4), (21600, 6))  # fmt: skip
 
 
 class Ruler(Lane):
@@ -40,7 +40,7 @@ class Ruler(Lane):
 
 
 def ticks(scale: Scale, clock: Clock) -> tuple[list[tuple[int, str]], list[int]]:
-    """Frames to label, with their times, and frames for small ticks: round times, or close up round frames."""
+    """Frames to label, with their times, and those of small ticks: round times, or round frames."""
     apart, span = SPACING / scale.pixels, scale.span
     by_frames = [(step, parts) for step, parts in FRAME_STEPS if apart <= step < clock.fps]
     if by_frames:

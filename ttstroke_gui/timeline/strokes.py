@@ -1,4 +1,4 @@
-"""Lanes of strokes, which are solid, and of suggestions, which are hollow with a dashed outline."""
+"""Lanes of strokes, which are solid, and of suggestions, which are dashed or, when narrow, striped."""
 
 from collections.abc import Callable
 
@@ -20,6 +20,9 @@ from ttstroke_gui.timeline.view import NOBODY, View
 
 NARROW = 14  # Pixels; anything narrower is drawn with all the others at once, as a plain bar.
 GRIP = 5
+STRIPES = np.array(
+    [0xFFFFFFFF, 0xFFFFFFFF, 0x38FFFFFF, 0x38FFFFFF], np.uint32
+)  # masks for narrow suggestions
 HEADROOM = 20  # How far past the sides a block is drawn; a dashed line a mile long is slow.
 
 
@@ -72,24 +75,20 @@ class BlockLane(Lane):
         narrow, chosen, placed = self._arranged()
         for item, place, selected in placed:
             self._draw_block(painter, place, item, selected)
-        box, columns = box.adjusted(0, 2, 0, -2), self.columns(painter)
-        if narrow:
-            pixels = narrow.strip(self.view.scale, columns)
+        box, columns = box.adjusted(0, 1, 0, -1), self.columns(painter)
+        for blocks in filter(None, (narrow, chosen)):
+            pixels = blocks.strip(self.view.scale, columns)
+            if blocks is chosen:
+                text = np.uint32(QColor(theme.colours.text).rgba())
+                draw_pixels(
+                    painter, box.adjusted(0, -1, 0, 1), np.convolve(pixels > 0, [True] * 3, "same") * text
+                )
             if self.shows is Suggestion:
-                for y in (box.top(), box.bottom() - 1):
-                    draw_pixels(painter, QRectF(box.left(), y, box.width(), 1), pixels)
-                pixels &= 0x50FFFFFF
+                pixels = pixels & np.resize(STRIPES, int(box.height()))[:, None]
             draw_pixels(painter, box, pixels)
-        if chosen:
-            pixels = chosen.strip(self.view.scale, columns)
-            outline = np.convolve(pixels > 0, [True] * 3, "same") * np.uint32(
-                QColor(theme.colours.text).rgba()
-            )
-            draw_pixels(painter, box.adjusted(0, -2, 0, 2), outline)
-            draw_pixels(painter, box, pixels & 0xA0FFFFFF if self.shows is Suggestion else pixels)
 
     def _arranged(self) -> tuple[Blocks, Blocks, list[tuple[Item, QRectF, bool]]]:
-        """In view: narrow blocks, narrow selected ones, and each wide one's box and whether it is selected."""
+        """In view: the narrow, the narrow and selected, and the wide with box and whether selected."""
         scale = self.view.scale
         (narrow, wide), (chosen_narrow, chosen_wide) = (
             blocks.within(scale.span, self.home).parted(NARROW / scale.pixels)
@@ -101,7 +100,7 @@ class BlockLane(Lane):
             for item in self.state.selection:
                 selected.pop(item, None)
         selected |= dict.fromkeys(chosen_wide.items, True)
-        top, height, placed = self.box.top() + 2, self.box.height() - 4, []
+        top, height, placed = self.box.top() + 1, self.box.height() - 2, []
         first, last = scale.left - HEADROOM, scale.left + scale.width + HEADROOM
         for item, row, rows in stacked(selected):
             left, right = (
@@ -114,21 +113,20 @@ class BlockLane(Lane):
 
     def _draw_block(self, painter: QPainter, box: QRectF, item: Item, selected: bool) -> None:
         colour, text = theme.label_colour(self.state.labels, item.label), QColor(theme.colours.text)
-        solid, roomy = isinstance(item, Stroke), box.width() > 36
-        if solid and not roomy and not selected:
-            painter.fillRect(box, colour)
-            return
-        style = Qt.PenStyle.SolidLine if solid else Qt.PenStyle.DashLine
-        painter.setPen(QPen(text if selected else colour, 2 if selected else 1, style))
-        painter.setBrush(colour if solid else faded(colour, 0.4 if selected else 0.16))
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, roomy or selected)
-        if roomy or selected:
-            painter.drawRoundedRect(box if selected else box.adjusted(0.5, 0.5, -0.5, -0.5), 3, 3)
-        else:
-            painter.drawRect(box.adjusted(0, 0, -1, -1))
+        solid = isinstance(item, Stroke)
+        pen = QPen(text if selected else colour, 2 if selected else 1)
+        if not solid:
+            pen.setColor(
+                text if selected else colour.lighter(135) if text.lightness() > 127 else colour.darker(125)
+            )
+            pen.setDashPattern([2, 2])
+        painter.setPen(Qt.PenStyle.NoPen if solid and not selected else pen)
+        painter.setBrush(colour if solid else faded(colour, 0.45 if selected else 0.22))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.drawRoundedRect(box if solid or selected else box.adjusted(0.5, 0.5, -0.5, -0.5), 3, 3)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        if roomy and box.height() >= 10:
-            room = box.intersected(self.box).adjusted(5, 0, -2, 0)
+        room = box.intersected(self.box).adjusted(4, 0, -1, 0)
+        if room.width() > 24 and room.height() >= 10:
             write(
                 painter, room, self._caption(painter, item, room.width()), ink_on(colour) if solid else text
             )
@@ -137,14 +135,15 @@ class BlockLane(Lane):
         """The fullest wording that fits."""
         name = self.state.labels.name_of(item.label)
         words = name.split()
-        names = [name, *(" ".join(word[:n] for word in words) for n in (5, 3) if len(words) > 1)]
-        names += ["".join(word[0] for word in words)] if len(words) > 1 else []
+        initials = "".join(word[0] for word in words)
+        names = [name, f"{initials[:-1]} {words[-1]}", initials] if len(words) > 1 else [name]
         if isinstance(item, Suggestion):
             names = (
                 [f"{name}? {item.score:.0%}", *(f"{short}?" for short in names)]
                 if name
                 else [f"{item.score:.0%}"]
             )
+            names.append("?")
         width = painter.fontMetrics().horizontalAdvance
         return next((wording for wording in names if width(wording) < room - 1), names[-1])
 

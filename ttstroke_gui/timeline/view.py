@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import QObject, QRectF, Signal
 
 from ttstroke_core.domain.footage import Footage, Player
 from ttstroke_core.domain.span import Span
-from ttstroke_core.domain.stroke import Stroke, Suggestion
+from ttstroke_core.domain.stroke import Mark, MarkKind, Stroke, Suggestion
 from ttstroke_core.domain.track import Track
 from ttstroke_core.editing.operations import Item
 from ttstroke_core.video.clock import Clock
@@ -36,6 +38,8 @@ class View(QObject):
         self.band: QRectF | None = None
         self.guide: int | None = None  # the boundary that a drag has snapped to
         self._blocks: dict[str, tuple[object, Blocks]] = {}
+        self._marks: tuple[Mark, ...] = ()
+        self._marked: dict[tuple[MarkKind, str | None], NDArray[np.int64]] = {}
         self._frame = 0
         state.sheet_changed.connect(self._take_sheet)
         state.labels_changed.connect(self._forget)
@@ -64,6 +68,13 @@ class View(QObject):
         sheet = self.cutter.trial or self.state.sheet
         return self.blocks("suggestions", sheet.suggestions if sheet else ())
 
+    def marked(self, kind: MarkKind, player: str | None) -> NDArray[np.int64]:
+        """Rows of (begin, end)."""
+        if (kind, player) not in self._marked:
+            spans = self.state.sheet.annotations.marked(kind, player) if self.state.sheet else []
+            self._marked[kind, player] = np.array([(s.begin, s.end) for s in spans], np.int64).reshape(-1, 2)
+        return self._marked[kind, player]
+
     def chosen(self, kind: type[Stroke] | type[Suggestion]) -> Blocks:
         """The selected things of one kind, where a drag has them."""
         items = self.state.selection if self.draft is None else self.draft
@@ -90,12 +101,20 @@ class View(QObject):
     def zoom_to(self, span: Span) -> None:
         self.look(self.scale.centred((span.begin + span.end) / 2, 1.5 * len(span)))
 
+    def retime(self) -> None:
+        """Take a variable rate's own times, which are unknown while the video is being indexed again."""
+        if self.footage and not self.footage.steady and self.clock.times is None:
+            self.clock = clock_of(self.footage, roughly=True)
+            self.moved.emit()
+
     def set_draft(self, items: Iterable[Item] | None) -> None:
         if (draft := None if items is None else tuple(items)) != self.draft:
             self.draft = draft
             self.changed.emit()
 
     def _take_sheet(self) -> None:
+        if (marks := self.state.sheet.annotations.marks if self.state.sheet else ()) != self._marks:
+            self._marks, self._marked = marks, {}
         old, new = self.footage, self.state.footage
         if new != old:
             self.footage = new

@@ -1,0 +1,168 @@
+"""Pan, zoom and edit in the real window, on a synthetic two-hour video with 10,000 strokes.
+
+python -m benchmarks.timeline
+"""
+
+import os
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from benchmarks.footage import long_video
+from tests import mouse
+from ttstroke_core.analysis.curves import Curve
+from ttstroke_core.analysis.runs import recut
+from ttstroke_core.domain.annotations import Annotations
+from ttstroke_core.domain.footage import Player
+from ttstroke_core.domain.options import Decision
+from ttstroke_core.domain.run import Run
+from ttstroke_core.domain.span import Span
+from ttstroke_core.domain.stroke import Mark, MarkKind, Stroke
+from ttstroke_core.storage.curves import save_curves
+from ttstroke_core.storage.project import Project, login_name
+from ttstroke_core.video.probe import probe
+from ttstroke_gui.launcher import Launcher
+
+STROKES, SUGGESTIONS = 10_000, 1_000
+VIEWS = {"2 h": 7200, "10 min": 600, "1 min": 60, "10 s": 10, "1 s": 1}
+
+
+def crowded_project(folder: Path, video: Path, strokes: int, suggestions: int) -> Project:
+    """Two players take turns. A classifier's curve has 21 scores for every frame."""
+    project, random = Project(folder, create=True), np.random.default_rng(0)
+    footage = project.add_video(replace(probe(video), players=(Player("1", "Near"), Player("2", "Far"))))
+    labels, pitch = tuple(label.id for label in project.labels), footage.frames // (strokes + suggestions)
+    scores = np.full((footage.frames, 1 + len(labels)), 0.002, np.float32)
+    drawn = []
+    for number, turn in enumerate(random.permutation(strokes + suggestions).tolist()):
+        begin, label = turn * pitch + int(random.integers(pitch // 8)), int(random.integers(len(labels)))
+        span = Span(begin, begin + int(pitch * random.uniform(0.5, 0.7)))
+        scores[span.begin : span.end, 1 + label] = random.uniform(0.6, 0.95)
+        if number < strokes:
+            drawn.append(Stroke(span, labels[label], str(1 + turn % 2), login_name()))
+    scores[:, 0] = 1 - scores[:, 1:].sum(axis=1)
+    curves = [Curve(np.arange(footage.frames), scores, footage.fps, footage.frames, window=24, labels=labels)]
+    run = recut(Run("model", "model"), curves, Decision())
+    run = replace(
+        run,
+        suggestions=tuple(replace(s, player=str(1 + s.span.middle // pitch % 2)) for s in run.suggestions),
+    )
+    starts = range(0, footage.frames - 20 * pitch, 25 * pitch)
+    marks = tuple(Mark(Span(at, at + 20 * pitch), MarkKind.REVIEWED, who) for at in starts for who in "12")
+    project.update_annotations(footage.id, login_name(), lambda _: Annotations("2026", tuple(drawn), marks))
+    project.update_run(footage.id, lambda _: run)
+    save_curves(project, footage.id, curves)
+    project.save()
+    return project
+
+
+def idle(milliseconds: int) -> None:
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+
+
+class Paints(QObject):
+    """Counts the timeline's repaints, so that an input that paints nothing cannot pass for a fast one."""
+
+    count = 0
+
+    def eventFilter(self, watched, event):
+        Paints.count += event.type() == QEvent.Type.Paint
+        return False
+
+
+def painted(act, pause: int = 8) -> float:
+    """Milliseconds from an input until the window has been painted, after which it is left to itself."""
+    began, before = time.perf_counter(), Paints.count
+    act()
+    for _ in range(3):  # Scene, view and window each pass the request on in a round of their own.
+        QApplication.sendPostedEvents()
+    taken = 1000 * (time.perf_counter() - began)
+    assert Paints.count > before
+    idle(pause)
+    return taken
+
+
+def look(window, seconds: float) -> None:
+    view = window.workbench.timeline.view
+    view.look(view.scale.centred(view.scale.frames / 2, seconds * view.clock.fps))
+    idle(60)
+
+
+def looking(window, seconds: float) -> dict[str, list[float]]:
+    canvas, point = window.workbench.timeline.canvas, QPoint(600, 10)
+    look(window, min(seconds, 6500))  # With all of it in view there would be nowhere to pan.
+    ways = [1, 1, -1, -1] * 10
+    return {
+        "pan": [painted(partial(mouse.turn, canvas, point, QPoint(20 * way, 0))) for way in ways],
+        "zoom": [painted(partial(mouse.turn, canvas, point, QPoint(0, 120 * way))) for way in ways],
+    }
+
+
+def editing(window, seconds: float) -> dict[str, list[float]]:
+    """Edits come 150 ms apart, so that saving and the other panels' refreshes run among them."""
+    state, canvas, free = window.state, window.workbench.timeline.canvas, Qt.KeyboardModifier.AltModifier
+    times = {"drag": [], "drop": [], "undo": []}
+    look(window, seconds)
+    for _ in range(10):
+        stroke = state.sheet.strokes.overlapping(Span(canvas.view.scale.frames // 2, state.view.end))[0]
+        grip = canvas.point(stroke.span.middle, "strokes", stroke.player)
+        before = len(state.history.done)
+        mouse.press(canvas, grip)
+        idle(20)
+        times["drag"] += [
+            painted(partial(mouse.move, canvas, grip + QPoint(x, 0), free)) for x in (8, 16, 24)
+        ]
+        times["drop"].append(painted(partial(mouse.release, canvas), 150))
+        assert len(state.history.done) == before + 1
+        times["undo"].append(painted(window.keys["undo"].trigger, 150))
+        look(window, seconds)
+    return times
+
+
+def cutting(window) -> float:
+    """Milliseconds from a new threshold until its suggestions are stored and shown."""
+    began = time.perf_counter()
+    window.workbench.timeline.controls.threshold.setValue(0.6)
+    while window.state.sheet.run.decision.threshold != 0.6:
+        idle(2)
+    return 1000 * (time.perf_counter() - began)
+
+
+def open_window(folder: Path):
+    os.environ["TTSTROKE_HOME"] = str(folder / "home")
+    sys.setswitchinterval(0.001)  # As the application does.
+    window = Launcher().open(crowded_project(folder / "project", long_video(), STROKES, SUGGESTIONS).folder)
+    window.resize(1366, 768)
+    window.workbench.timeline.canvas.viewport().installEventFilter(Paints(window))
+    idle(3000)
+    assert {"score", "classes", "suggestions"} <= {
+        lane.kind for lane in window.workbench.timeline.canvas.lanes
+    }
+    return window
+
+
+def main() -> None:
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    QApplication([])
+    with tempfile.TemporaryDirectory() as folder:
+        window = open_window(Path(folder))
+        print("milliseconds, median / 95th percentile")
+        for name, seconds in VIEWS.items():
+            times = looking(window, seconds) | editing(window, seconds)
+            cells = (f"{act} {np.median(ms):.1f} / {np.percentile(ms, 95):.1f}" for act, ms in times.items())
+            print(f"{name:>7} in view:", "   ".join(cells), flush=True)
+        print(f"a new threshold: {cutting(window):.0f} ms")
+        window.close()
+
+
+if __name__ == "__main__":
+    main()
