@@ -1,0 +1,121 @@
+"""From descriptions of strokes to calibrated probabilities of their classes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ttstroke_core.ml.quick.ridge import Floats, apply_ridge, fit_ridge, softmax
+
+Indices = NDArray[np.intp]
+
+_CONSTANT = 0.55  # A column of every row, through which each end of the table gets its own bias.
+_ROUNDS = 4
+_SWING_TRUST = 2.0
+_SHARPNESS = np.geomspace(0.25, 40, 48, dtype=np.float32)
+_USUAL_SHARPNESS = 4.0
+
+
+@dataclass(frozen=True)
+class Views:
+    """A row for each player who may have made a stroke. The rows of one stroke follow each other."""
+
+    parts: Sequence[Floats]  # groups of features, which count equally
+    sides: Floats  # 1 or -1, for the two ends of the table
+    swings: Floats  # how fast that player swung
+    strokes: Indices  # the stroke that each row is about, counted from 0
+
+    @property
+    def starts(self) -> Indices:
+        return np.flatnonzero(np.diff(self.strokes, prepend=-1))
+
+    def shares(self, logits: Floats) -> Floats:
+        """A softmax over the rows of each stroke."""
+        odds = np.exp(logits - np.maximum.reduceat(logits, self.starts)[self.strokes])
+        return np.asarray(odds / np.add.reduceat(odds, self.starts)[self.strokes], np.float32)
+
+    def best(self, scores: Floats) -> Indices:
+        """Each stroke's row with the highest score."""
+        return np.lexsort((-scores, self.strokes))[self.starts]
+
+    @property
+    def swing_logits(self) -> Floats:
+        return _SWING_TRUST * np.log(self.swings + np.float32(1e-3))
+
+
+@dataclass(frozen=True)
+class LabelHead:
+    centre: Floats
+    spread: Floats
+    weights: Floats  # (alike or opposite at the two ends, features, classes)
+    bias: Floats
+    hitter: Floats  # tells the player who hits from the one who waits
+
+    def predict(self, views: Views) -> Floats:
+        """A row of probabilities for each stroke."""
+        rows = _rows(views, self.centre, self.spread)
+        classes = softmax(apply_ridge(self.weights, rows, views.sides) + self.bias)
+        hitting = views.shares(rows @ self.hitter + views.swing_logits)
+        return np.add.reduceat(classes * hitting[:, None], views.starts)
+
+    @classmethod
+    def fit(cls, views: Views, classes: Indices, codes: Floats, mirror_safe: bool) -> Self:
+        """Learn each stroke's class, whose row of `codes` is what the regression aims at.
+
+        Where a stroke could be either player's, the faster swing is the first guess; then what the other
+        strokes teach about hitters and classes corrects the guesses, in turns.
+        """
+        centre = np.concatenate([part.mean(0) for part in views.parts])
+        spreads = (part.std(0) for part in views.parts)
+        spread = np.concatenate([each + 0.3 * each.mean() + 1e-6 for each in spreads])
+        rows, chosen = _rows(views, centre, spread), views.best(views.swings)
+        mean = codes[classes].mean(0)
+        bias = codes @ mean - np.square(codes).sum(1) / 2
+        sidedness = [0.1] if mirror_safe else [0, 0.5, 1]
+        for _ in range(_ROUNDS):
+            weights, left_out = fit_ridge(rows[chosen], views.sides[chosen], codes[classes] - mean, sidedness)
+            answers = apply_ridge(weights, rows, views.sides)
+            answers[chosen] = left_out
+            logits = answers @ codes.T + bias
+            sharpness = _calibrate(logits[chosen], classes)
+            hitter, hitting = _fit_hitter(views, rows, chosen)
+            fitting = softmax(sharpness * logits)[np.arange(len(rows)), classes[views.strokes]]
+            before, chosen = chosen, views.best(np.log(fitting + 1e-9) + (hitting + views.swing_logits) / 2)
+            if (chosen == before).all():
+                break
+        return cls(centre, spread, sharpness * weights @ codes.T, sharpness * bias, hitter)
+
+
+def _rows(views: Views, centre: Floats, spread: Floats) -> Floats:
+    rows = np.concatenate([*views.parts, np.full((len(views.sides), 1), _CONSTANT, np.float32)], 1)
+    rows[:, :-1] -= centre
+    rows[:, :-1] /= spread
+    for part in np.split(rows, np.cumsum([part.shape[1] for part in views.parts]), 1)[:-1]:
+        part /= np.sqrt(np.einsum("nd,nd->n", part, part) * len(views.parts) + 1e-9)[:, None]
+    return rows
+
+
+def _calibrate(logits: Floats, classes: Indices) -> np.float32:
+    """The factor that makes left-out predictions as sure as they deserve to be."""
+    # A class's only example cannot be predicted from the others, so it says nothing about that.
+    judged = np.flatnonzero(np.bincount(classes)[classes] > 1)
+    fits = [
+        np.log(softmax(s * logits[judged])[range(len(judged)), classes[judged]] + 1e-9).sum()
+        for s in _SHARPNESS
+    ]
+    return np.float32(_SHARPNESS[np.argmax(fits - np.square(np.log(_SHARPNESS / _USUAL_SHARPNESS)))])
+
+
+def _fit_hitter(views: Views, rows: Floats, chosen: Indices) -> tuple[Floats, Floats]:
+    """Weights that favour the chosen rows over their rivals, and each row's logit with its stroke left out."""
+    rivals, logits = np.setdiff1d(np.arange(len(rows)), chosen), np.zeros(len(rows), np.float32)
+    if not len(rivals):
+        return np.zeros(rows.shape[1], np.float32), logits
+    ones = np.ones(len(rivals), np.float32)
+    weights, leads = fit_ridge(rows[chosen[views.strokes[rivals]]] - rows[rivals], ones, ones[:, None], [0])
+    # The log odds between two normal distributions, of leads and of their negatives.
+    scale = 2 * max(leads.mean(), 0) / (leads.var() + 0.1)
+    logits[rivals] = -scale * leads[:, 0]
+    return scale * weights[0, :, 0], logits

@@ -1,0 +1,83 @@
+"""Finding the one or two players of a video from its motion."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, replace
+
+import numpy as np
+
+from ttstroke_core.domain.footage import Footage, Player, Region
+from ttstroke_core.ml.quick.bodies import Body, presence, two_bodies
+from ttstroke_core.ml.quick.motion import RATE, Arrays, Motion
+from ttstroke_core.progress import SILENT, Progress
+
+Pair = tuple[Body, Body]
+
+_GLANCE = RATE // 2  # Steps in which a player moves every limb, yet stays in one place.
+_SAMPLED = (1 / 6, 1 / 2, 5 / 6)  # Where a long video is looked at; its start is often only the set-up.
+_STRONG, _FAINT = 2, 1  # The least strength of a player, and of a distant opponent.
+_TOGETHER = 0.5  # Opponents move in at least this share of the glances in which anybody does.
+
+
+def find_players(footage: Footage, progress: Progress = SILENT) -> tuple[Player, ...]:
+    """One player, or two opponents. The same video always gives the same answer."""
+    with Motion(footage) as motion:
+        found = motion.cached(0, "players", ["names", "regions"], lambda: _search(motion, progress))
+    return tuple(
+        Player(str(number), str(name), Region(*box))
+        for number, (name, box) in enumerate(zip(found["names"], found["regions"].tolist(), strict=True), 1)
+    )
+
+
+def with_players(footage: Footage, progress: Progress = SILENT) -> Footage:
+    return footage if footage.players else replace(footage, players=find_players(footage, progress))
+
+
+def _search(motion: Motion, progress: Progress) -> Arrays:
+    pieces = sorted({int(share * len(motion.pieces)) for share in _SAMPLED})
+    glances = []
+    for steps in map(motion.steps_in, pieces):
+        present = presence(motion.read(steps.begin, steps.end, progress))
+        parts = np.array_split(present, max(1, round(len(steps) / _GLANCE)))
+        glances += [two_bodies(part.mean(0)) for part in parts]
+    regions = _regions([pair for pair in glances if pair[0].strength > _STRONG], motion.shape)
+    return {"names": np.array(list(regions)), "regions": np.round([*map(astuple, regions.values())], 3)}
+
+
+def _regions(glances: Sequence[Pair], shape: tuple[int, int]) -> dict[str, Region]:
+    if not glances:
+        return {"Player": Region()}
+    pairs = [pair for pair in glances if pair[1].strength > max(_FAINT, pair[0].strength / 30)]
+    across = [(a, b) if a.x < b.x else (b, a) for a, b in pairs]
+    across = [pair for pair in across if _face_across(*pair, shape[1])]
+    along = [(a, b) if a.bottom > b.bottom else (b, a) for a, b in pairs]
+    along = [pair for pair in along if _face_along(*pair)]
+    if max(len(across), len(along)) < _TOGETHER * len(glances):
+        return {"Player": _around([first for first, _ in glances], shape, stray=0.02)}
+    if len(along) > len(across):
+        near, far = zip(*along, strict=True)
+        return {"Near": _around(near, shape), "Far": _around(far, shape)}
+    left, right = (_around(bodies, shape) for bodies in zip(*across, strict=True))
+    net = float(np.median([one.x + other.x for one, other in across])) / 2 / shape[1]
+    return {
+        "Left": replace(left, right=min(left.right, net)),
+        "Right": replace(right, left=max(right.left, net)),
+    }
+
+
+def _face_across(left: Body, right: Body, columns: int) -> bool:
+    """Whether a table seen from its side, around the middle of the picture, could stand between them."""
+    apart = right.left - left.right > max(left.height, right.height) / 2
+    return apart and abs((left.x + right.x) / 2 / columns - 0.5) < 0.2
+
+
+def _face_along(near: Body, far: Body) -> bool:
+    """Whether one could stand behind a table that is seen from the other's end."""
+    return near.y - far.y > near.height / 2 and far.top < near.top and far.height > near.height / 4
+
+
+def _around(bodies: Sequence[Body], shape: tuple[int, int], stray: float = 0.08) -> Region:
+    """Where these bodies are with room for a swing, leaving out the `stray` share on each side."""
+    lows = [(body.x - 0.7 * body.height, body.top - 0.2 * body.height) for body in bodies]
+    highs = [(body.x + 0.7 * body.height, body.bottom + 0.1 * body.height) for body in bodies]
+    corners = np.array([np.quantile(lows, stray, axis=0), np.quantile(highs, 1 - stray, axis=0)])
+    return Region(*np.clip(corners / shape[::-1], 0, 1).ravel().tolist())
