@@ -3,7 +3,7 @@
     python -m benchmarks.networks [--device cuda] [--networks v1-released]
 
 Needs only torch and NumPy. The video is synthetic, with a "stroke" every 600 frames. The weights are random
-but for the last layer, which is fitted to find those strokes, so that the default mode has boundaries to refine.
+but for the last layer, which is fitted to those strokes, so that the default mode has boundaries to refine.
 """
 
 import argparse
@@ -76,9 +76,7 @@ def main() -> None:
     arguments = parser.parse_args()
     device, period = choose_device(arguments.device), one_period()
     on_cpu = device.type == "cpu"
-    print(
-        f"{describe(device)}, {torch.get_num_threads()} threads, torch {torch.__version__}, {fast_dtype(device)}"
-    )
+    print(describe(device), fast_dtype(device), f"{torch.get_num_threads()} threads", torch.__version__)
     models = {name: fitted(name, period, device) for name in arguments.networks}
     plains = {name: plain_loop(model.network, period, arguments.plain) for name, model in models.items()}
     keep_freed_memory()
@@ -92,7 +90,8 @@ def main() -> None:
         error = np.abs(np.log(scores[: len(expected)] / expected)).max()
         default, scores = timed(model, period, arguments.frames or (2495 if on_cpu else 24095), exact=False)
         print(
-            f"| `{name}` | {plain:.2f} | {helped:.2f} | {exact:.1f} | {exact / plain:.1f} ({exact / helped:.1f}) "
+            f"| `{name}` | {plain:.2f} | {helped:.2f} "
+            f"| {exact:.1f} | {exact / plain:.1f} ({exact / helped:.1f}) "
             f"| {error:.0e} | {default:.0f} | {default / plain:.0f} ({default / helped:.0f}) "
             f"| {np.count_nonzero(np.diff(scores[:, 1] > 0.5))} |",
             flush=True,

@@ -61,13 +61,19 @@ def evidence(curve: Curve, decision: Decision) -> Scores:
     if curve.kind != "network" or not len(curve.scores):
         return curve.stroke
     scores = _contenders(curve.scores, decision)
-    size = 2 * round(SMOOTHING_WINDOWS * curve.window / 2)
     if decision.method is Method.VOTE:
         scores = _ballots(scores, decision.threshold)
-    if decision.method is not Method.NONE:
-        kernel = _gaussian(size + 1) if decision.method is Method.GAUSSIAN else np.ones(size)
-        scores = np.stack([_smoothed(column, kernel) for column in scores.T], axis=1)
-    return _best_share(scores)
+    return _best_share(np.stack([smoothed(column, decision.method, curve.window) for column in scores.T], 1))
+
+
+def smoothed(values: Scores, method: Method, window: int) -> Scores:
+    """One class's scores, averaged over about a window's length around each row."""
+    if method is Method.NONE:
+        return values
+    size = 2 * round(SMOOTHING_WINDOWS * window / 2)
+    kernel = _gaussian(size + 1) if method is Method.GAUSSIAN else np.ones(size)
+    padded = np.pad(values, (len(kernel) // 2, (len(kernel) - 1) // 2), mode="edge")
+    return np.asarray(np.convolve(padded, kernel, "valid") / kernel.sum(), np.float32)
 
 
 def _runs(curve: Curve, decision: Decision) -> Iterator[tuple[Span, float]]:
@@ -114,11 +120,6 @@ def _best_share(scores: Scores) -> Scores:
 def _bar(decision: Decision) -> float:
     # In a vote, each window has applied the threshold already.
     return 0.5 if decision.method is Method.VOTE else decision.threshold
-
-
-def _smoothed(values: Scores, kernel: NDArray[np.float64]) -> Scores:
-    padded = np.pad(values, (len(kernel) // 2, (len(kernel) - 1) // 2), mode="edge")
-    return np.asarray(np.convolve(padded, kernel, "valid") / kernel.sum(), np.float32)
 
 
 def _gaussian(count: int) -> NDArray[np.float64]:

@@ -10,6 +10,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from ttstroke_core.analysis.decisions import smoothed
+from ttstroke_core.domain.options import Method
 from ttstroke_core.ml.networks.engine import Frames, Scores, WindowEngine
 from ttstroke_core.ml.networks.planes import Numbers
 from ttstroke_core.ml.networks.specs import Size
@@ -17,9 +19,12 @@ from ttstroke_core.progress import SILENT, Progress
 
 Pictures = Iterable[NDArray[np.uint8]]
 
-TOLERANCE = 1.5
+TOLERANCE = 2.0
 """A gap between scored windows is split while its length times the change of score across it exceeds this.
-Interpolating over such a gap moves a boundary by at most half as many frames."""
+Interpolating over what is left moves a boundary by about a frame at most."""
+
+HOVERING = 0.06
+"""Where the smoothed score stays this near one half, a small error could add, lose or split a stroke."""
 
 
 def coarse_step(size: Size) -> int:
@@ -50,15 +55,24 @@ def _score_block(engine: WindowEngine, block: Frames, step: int, refine: bool, p
     last = max(0, len(block) - engine.size.frames)
     starts = np.r_[np.arange(0, last, step), last]
     scores = score(starts)
-    while refine and len(gaps := _steep_gaps(starts, scores[:, 0])):
+    while refine and len(gaps := _doubtful_gaps(starts, scores[:, 0], engine.size.frames)):
         middles = (starts[gaps] + starts[gaps + 1]) // 2
         starts, scores = np.insert(starts, gaps + 1, middles), np.insert(scores, gaps + 1, score(middles), 0)
-    return np.stack([np.interp(np.arange(last + 1), starts, column) for column in scores.T], 1, dtype="f4")
+    return np.stack([_filled(starts, column) for column in scores.T], axis=1)
 
 
-def _steep_gaps(starts: Numbers, negative: Scores) -> Numbers:
-    lengths = np.diff(starts)
-    return np.flatnonzero((lengths > 1) & (lengths * np.abs(np.diff(negative)) > TOLERANCE))
+def _doubtful_gaps(starts: Numbers, negative: Scores, window: int) -> Numbers:
+    lengths, reach = np.diff(starts), window // 6
+    undecided = np.abs(smoothed(_filled(starts, negative), Method.GAUSSIAN, window) - 0.5) < HOVERING
+    runs = np.flatnonzero(np.diff(undecided, prepend=False, append=False)).reshape(-1, 2)
+    begins, ends = runs[runs[:, 1] - runs[:, 0] >= reach].T
+    hovering = ((starts[:-1, None] < ends + reach) & (starts[1:, None] > begins - reach)).any(axis=1)
+    tolerance = np.where(hovering, TOLERANCE / 10, TOLERANCE)
+    return np.flatnonzero((lengths > 1) & (lengths * np.abs(np.diff(negative)) > tolerance))
+
+
+def _filled(starts: Numbers, scores: Scores) -> Scores:
+    return np.asarray(np.interp(np.arange(starts[-1] + 1), starts, scores), np.float32)
 
 
 def _blocks_ahead(
