@@ -44,9 +44,7 @@ def main() -> None:
             clips += pictures(video, video.clock.ticks(model.card.rate), model.network.size)
     frames = np.stack(clips)
     plain, _ = plain_loop(model.network, frames, 20)
-    print(
-        f"{model.card.kind} at {model.network.size} on {describe(model.device)}, {len(frames):,} frames joined"
-    )
+    print(model.card.kind, model.network.size, describe(model.device), f"{len(frames):,} frames")
     print(f"plain: {plain:.1f} frames/s")
     scores = {}
     for name, exact in (("exact", True), ("default", False)):
@@ -64,9 +62,8 @@ def main() -> None:
         ones, others = (strokes(model, scores[name], method) for name in ("exact", "default"))
         pairs = [(one, other) for one in ones for other in others if one.iou(other) > 0.5]
         gaps = np.abs([(one.begin - other.begin, one.end - other.end) for one, other in pairs])
-        print(
-            f"| {method} | {len(ones)} | {len(others)} | {len(pairs)} | {(gaps <= 3).mean():.1%} | {gaps.max()} |"
-        )
+        cells = method, len(ones), len(others), len(pairs), f"{(gaps <= 3).mean():.1%}", gaps.max()
+        print("", *cells, "", sep=" | ")
 
 
 if __name__ == "__main__":

@@ -110,6 +110,24 @@ def test_a_coarse_step_still_finds_boundaries_to_the_frame():
     assert engine.scored < 160
 
 
+class Hesitant(Brightness):
+    def __init__(self, stroke):
+        self.stroke = stroke
+
+    def scores(self, frames, windows, progress):
+        self.scored += len(windows)
+        return np.stack([1 - self.stroke[windows[:, 0]], self.stroke[windows[:, 0]]], axis=1)
+
+
+@pytest.mark.parametrize(
+    ("level", "noise", "refined"), [(0.5, 0.05, True), (0.8, 0.05, False), (0.5, 0.005, False)]
+)
+def test_only_a_score_that_wavers_near_one_half_is_looked_at_closely(level, noise, refined):
+    engine = Hesitant(level + np.random.default_rng(0).uniform(-noise, noise, 321))
+    list(slide(engine, np.zeros((320 + 96, 1, 1, 3), np.uint8), step=16))
+    assert (engine.scored > 21) == refined
+
+
 def test_running_out_of_memory_makes_batches_smaller(monkeypatch):
     network, frames = lively_network("v1-released", SMALL), random_frames(40, SMALL)
     engine, windows, convolve = WindowEngine(network), np.arange(9)[:, None] + np.arange(32), torch.conv3d

@@ -125,4 +125,4 @@ def _bar(decision: Decision) -> float:
 def _gaussian(count: int) -> NDArray[np.float64]:
     """Centred weights, with the sigma that OpenCV gives a kernel of the next odd size."""
     sigma = 0.3 * (count // 2 - 1) + 0.8
-    return np.exp(-0.5 * ((np.arange(count) - (count - 1) / 2) / sigma) ** 2)
+    return np.asarray(np.exp(-0.5 * ((np.arange(count) - (count - 1) / 2) / sigma) ** 2))

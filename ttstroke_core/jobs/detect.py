@@ -94,6 +94,7 @@ class _Detection:
         sheet = self.project.sheet(video)
         strokes = {Suggestion(stroke.span, player=stroke.player) for stroke in sheet.strokes if stroke.span}
         faint = filter(sheet.is_open, sheet.run.faint)
+        groups: list[Iterable[Suggestion]]
         groups = [strokes] if self.pipeline.curves_label else [sheet.suggestions, strokes, faint]
         asked = [
             item for group in groups for item in sorted(group, key=lambda i: abs(i.span.middle - playhead))

@@ -44,7 +44,7 @@ class Pipeline:
         from ttstroke_core.ml.quick.model import MotionModel
 
         choose_device(options.device)  # A device that cannot be used is a mistake even if no model needs one.
-        current = {task: project and Models(project).current_file(task) for task in Task}
+        current = {task: Models(project).current_file(task) if project else None for task in Task}
         first = detector or current[Task.DETECTION]
         finder: Model = load_model(first, options.device) if first else MotionModel()
         second = classifier or (detector if finder.card.labels else None) or current[Task.CLASSIFICATION]

@@ -99,10 +99,17 @@ def _obstacle(name: str) -> str | None:
 
 def _try_operators(device: torch.device) -> None:
     """MPS lacks some 3D operators in some versions, and a CUDA build may lack kernels for the card."""
-    with torch.inference_mode(False), torch.enable_grad():
-        x = torch.ones(2, 2, 4, 4, 4, device=device, requires_grad=True)
+
+    def result(where: torch.device) -> torch.Tensor:
+        x = (torch.arange(480.0) % 7).view(2, 4, 5, 6, 2).to(where).permute(0, 4, 1, 2, 3).requires_grad_()
         y = F.max_pool3d(F.conv3d(x, x[:, :, :3, :3, :3], padding=1), 3, stride=2, padding=1)
-        F.interpolate(y, x.shape[2:], mode="trilinear", align_corners=True).sum().backward()
+        y = F.interpolate(y, x.shape[2:], mode="trilinear", align_corners=True)
+        y.sum().backward()
+        return y.detach().cpu()
+
+    with torch.inference_mode(False), torch.enable_grad():
+        if not torch.allclose(result(device), result(torch.device("cpu")), rtol=0.01):
+            raise RuntimeError("its results differ from the CPU's")
 
 
 def _nvidia_card() -> str | None:

@@ -22,7 +22,8 @@ _RULES = {Rule.SUM: "The sum of all strokes", Rule.BEST: "The best stroke"}
 
 class DetectOptions(QDialog):
     def __init__(self, state: State, options: RunOptions) -> None:
-        super().__init__(state.window, windowTitle="Detect")
+        super().__init__(state.window)
+        self.setWindowTitle("Detect")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._given, decision = options, options.decision
         models = Models(state.project)

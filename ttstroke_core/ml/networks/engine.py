@@ -11,7 +11,7 @@ from ttstroke_core.errors import TTStrokeError
 from ttstroke_core.ml.device import describe, free_memory, is_out_of_memory, keep_freed_memory
 from ttstroke_core.ml.networks.folding import folded
 from ttstroke_core.ml.networks.layers import Attention, Block, Residual
-from ttstroke_core.ml.networks.network import Network
+from ttstroke_core.ml.networks.network import Network, flattened
 from ttstroke_core.ml.networks.planes import Numbers, Planes
 from ttstroke_core.progress import SILENT, Progress
 
@@ -31,10 +31,10 @@ class WindowEngine:
         keep_freed_memory()
         self.size, self.dtype, self.head = network.size, dtype, network.head
         self.device = next(network.parameters()).device
-        body = folded(network.body).to(dtype)
+        body = list(folded(network.body).to(dtype))
         shared = 1 + [stage.attention for stage in network.spec.stages].index(True)
-        self._blocks, self._attention = cast(list[Block], list(body[:shared])), cast(Attention, body[shared])
-        self._rest = body[shared + 1 :]
+        self._blocks, self._attention = cast(list[Block], body[:shared]), cast(Attention, body[shared])
+        self._rest = torch.nn.Sequential(*body[shared + 1 :])
         free = free_memory(self.device)
         self.budget = _CPU_BUDGET if free is None else min(free // 8, _GPU_BUDGET)
         """Bytes for one layer's planes. Halved whenever memory runs out."""
@@ -42,7 +42,8 @@ class WindowEngine:
     def scores(self, frames: Frames, windows: Numbers, progress: Progress = SILENT) -> Scores:
         """Class probabilities for each row of `windows`, which holds indices into `frames`."""
         with torch.inference_mode():
-            return self.head(self.features(frames, windows, progress)).softmax(1).cpu().numpy()  # type: ignore[no-any-return]
+            logits: Tensor = self.head(self.features(frames, windows, progress))
+            return logits.softmax(1).cpu().numpy()
 
     def features(self, frames: Frames, windows: Numbers, progress: Progress = SILENT) -> Tensor:
         """What the head reads, in float32. `progress` counts nothing here, but may cancel."""
@@ -57,7 +58,7 @@ class WindowEngine:
                     self._shrink(error)
                 else:
                     windows = windows[count:]
-        return torch.cat(done) if done else torch.empty(0, self.head[0].in_features, device=self.device)  # type: ignore[arg-type]
+        return torch.cat(done)
 
     def _fitting(self, windows: Numbers) -> int:
         """How many of the first windows fit the budget: a plane for each frame, and some for each edge."""
@@ -97,5 +98,5 @@ class WindowEngine:
         for batch in np.array_split(np.arange(len(windows)), max(1, len(windows) // count)):
             progress.advance(0)
             y = self._rest(self._attention.weigh(x.take(x.rows[batch]), trunk.take(trunk.rows[batch])))
-            features.append(y.permute(0, 2, 3, 4, 1).flatten(1).float())
+            features.append(flattened(y).float())
         return torch.cat(features)

@@ -32,11 +32,16 @@ class Network(nn.Module):
 
     def features(self, windows: Tensor) -> Tensor:
         """What the head reads: one row for each window."""
-        return self.body(windows).permute(0, 2, 3, 4, 1).flatten(1)  # type: ignore[no-any-return]
+        return flattened(self.body(windows))
 
     def forward(self, windows: Tensor) -> Tensor:
         logits: Tensor = self.head(self.features(windows))
         return logits
+
+
+def flattened(x: Tensor) -> Tensor:
+    """A row for each window, in the order of its memory."""
+    return x.permute(0, 2, 3, 4, 1).flatten(1)
 
 
 def as_input(frames: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:

@@ -36,7 +36,8 @@ class Planes:
     def take(self, numbers: Numbers) -> Tensor:
         """Rows of plane numbers as a network's (batch, channel, time, height, width)."""
         index = torch.from_numpy(numbers.flatten()).to(self.values.device)
-        return self.values.index_select(0, index).unflatten(0, numbers.shape).permute(0, 4, 1, 2, 3)
+        planes = self.values.index_select(0, index)
+        return planes.view(*numbers.shape, *planes.shape[1:]).permute(0, 4, 1, 2, 3)
 
     def through_block(self, block: Block) -> "Planes":
         conv, (in_time, *in_space) = block.conv, block.pool
