@@ -1,10 +1,12 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtWidgets import QApplication
 
 from tests.mouse import click, drag, hold, release, turn
 from tests.samples import draw
@@ -12,6 +14,7 @@ from tests.videos import make_video
 from ttstroke_core.analysis.curves import Curve
 from ttstroke_core.analysis.runs import recut
 from ttstroke_core.domain.footage import Player
+from ttstroke_core.domain.labels import LabelSet
 from ttstroke_core.domain.options import Decision, Method
 from ttstroke_core.domain.run import Run
 from ttstroke_core.domain.span import Span
@@ -19,7 +22,7 @@ from ttstroke_core.domain.stroke import MarkKind, Origin, Stroke, Suggestion
 from ttstroke_core.storage.curves import save_curves
 from ttstroke_core.video.clock import Clock
 from ttstroke_core.video.probe import probe
-from ttstroke_gui.timeline.blocks import stacked, strip
+from ttstroke_gui.timeline.blocks import Blocks, stacked, strip
 from ttstroke_gui.timeline.panel import TimelinePanel
 from ttstroke_gui.timeline.ruler import ticks
 from ttstroke_gui.timeline.scale import Scale
@@ -152,6 +155,44 @@ def test_a_band_and_shift_clicks_select_many_which_move_as_one_step(state, canva
     assert len(state.history.done) == 1
 
 
+def test_dragging_past_the_side_scrolls(qtbot, state, panel, canvas):
+    panel.view.zoom(10)
+    hold(canvas, canvas.point(10, "strokes"), canvas.point(40, "strokes"))
+    qtbot.waitUntil(lambda: state.frame > 45)
+    release(canvas)
+    assert spans(state.sheet.strokes) == [(10, state.frame + 1)]
+
+
+def test_the_lanes_show_what_a_fresh_painting_would_after_every_step(qtbot, state, canvas):
+    def painted():
+        QApplication.processEvents()
+        return (
+            canvas.viewport()
+            .grab(canvas.lane("strokes", "1").box.united(canvas.lane("reviewed").box).toRect())
+            .toImage()
+        )
+
+    state.edit_video("Players", state.footage, players=(Player("1", "Near"), Player("2", "Far")))
+    near, far = (partial(canvas.point, kind="strokes", player=player) for player in "12")
+    pictures = set()
+    for step in (
+        lambda: drag(canvas, near(40), near(70)),
+        lambda: hold(canvas, near(55), far(95)),
+        lambda: release(canvas),
+        lambda: sweep(canvas, 10, 90, "reviewed"),
+        lambda: state.select(()),
+        lambda: state.applied(state.history.undo()),
+        lambda: state.applied(state.history.undo()),
+    ):
+        step()
+        shown = painted()
+        for lane in canvas.lanes:
+            lane.redraw()
+        assert shown == painted()
+        pictures.add(bytes(shown.constBits()))
+    assert len(pictures) >= 4
+
+
 def test_each_of_two_overlapping_strokes_can_be_clicked(state, canvas):
     strokes, reached = given_strokes(state, (40, 100), (41, 99)), set()
     for offset in (-6, 6):
@@ -226,6 +267,14 @@ def test_labels_come_back_with_their_suggestions(qtbot, state, panel):
         panel.controls.threshold.setValue(threshold)
         qtbot.waitUntil(lambda threshold=threshold: state.sheet.run.decision.threshold == threshold)
         assert [item.label for item in state.sheet.suggestions] == labels
+
+
+def test_imported_suggestions_outlive_a_new_cut(qtbot, state, panel):
+    given_curve(qtbot, state, panel)
+    run, imported = state.sheet.run, Suggestion(Span(120, 150))
+    given_run(state, replace(run, suggestions=(*run.suggestions, imported)))
+    panel.controls.threshold.setValue(0.99)
+    qtbot.waitUntil(lambda: list(state.sheet.suggestions) == [imported])
 
 
 def test_choosing_a_method_cuts_again(qtbot, state, panel):
@@ -304,3 +353,13 @@ def test_no_stroke_is_too_short_to_be_drawn(spans):
     pixels = strip(begins, ends, np.ones(len(spans), np.uint32), Scale(1024, 0, 1024), 64)
     assert pixels[begins // 16].all()
     assert all(any(span.overlap(Span(16 * x, 16 * x + 16)) for span in spans) for x in np.flatnonzero(pixels))
+
+
+@given(some_spans, some_spans, st.integers(0, 9), st.integers(0, 9))
+def test_patched_blocks_equal_fresh_ones(old, added, at, dropped):
+    make = partial(Blocks.of, labels=LabelSet(), home=lambda player: 0)
+    before = [Stroke(span) for span in old]
+    after = [*before[:at], *map(Stroke, added), *before[at + dropped :]]
+    patched = make(before).becoming(after, make)
+    assert patched.items.tolist() == after
+    assert list(zip(patched.begins, patched.ends, strict=True)) == spans(after)

@@ -1,7 +1,10 @@
 """Thousands of strokes or suggestions as arrays, so that drawing them costs little more than ten."""
 
-from collections.abc import Callable, Iterable
+import itertools
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
+from operator import is_not
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +12,6 @@ from PySide6.QtGui import QColor
 
 from ttstroke_core.domain.labels import LabelSet
 from ttstroke_core.domain.span import Span
-from ttstroke_core.domain.track import Track
 from ttstroke_core.editing.operations import Item
 from ttstroke_gui.theme import theme
 from ttstroke_gui.timeline.scale import Scale
@@ -26,17 +28,24 @@ class Blocks:
     homes: NDArray[np.int64]  # see View.home
 
     @classmethod
-    def of(cls, track: Track[Item], labels: LabelSet, home: Callable[[str | None], int]) -> "Blocks":
-        names, players = [item.label for item in track.items], [item.player for item in track.items]
-        colours = {name: theme.label_colour(labels, name).rgba() for name in set(names)}
-        homes = {player: home(player) for player in set(players)}
+    def of(cls, items: Sequence[Item], labels: LabelSet, home: Callable[[str | None], int]) -> "Blocks":
+        colour_of, home_of = cache(lambda label: theme.label_colour(labels, label).rgba()), cache(home)
         return cls(
-            np.fromiter(track.items, object, len(track)),
-            np.fromiter(track.begins, np.int64, len(track)),
-            np.fromiter(track.ends, np.int64, len(track)),
-            np.fromiter(map(colours.__getitem__, names), np.uint32, len(track)),
-            np.fromiter(map(homes.__getitem__, players), np.int64, len(track)),
+            np.fromiter(items, object, len(items)),
+            np.array([item.span.begin for item in items], np.int64),
+            np.array([item.span.end for item in items], np.int64),
+            np.array([colour_of(item.label) for item in items], np.uint32),
+            np.array([home_of(item.player) for item in items], np.int64),
         )
+
+    def becoming(self, items: Sequence[Item], make: Callable[[Sequence[Item]], "Blocks"]) -> "Blocks":
+        """Blocks of `items`, making anew only what lies between the first difference and the last."""
+        old = self.items.tolist()
+        head = _alike(old, items)
+        tail = _alike(old[head:][::-1], items[head:][::-1])
+        middle = make(items[head : len(items) - tail])
+        pairs = zip(vars(self).values(), vars(middle).values(), strict=True)
+        return Blocks(*(np.concatenate([kept[:head], new, kept[len(old) - tail :]]) for kept, new in pairs))
 
     def __len__(self) -> int:
         return len(self.items)
@@ -88,3 +97,8 @@ def stacked(items: Iterable[Item]) -> list[tuple[Item, int, int]]:
         row_ends[row : row + 1] = [item.span.end]
         members.append((item, row))
     return [(item, row, len(row_ends)) for members, row_ends in groups for item, row in members]
+
+
+def _alike(one: Sequence[Item], other: Sequence[Item]) -> int:
+    """For how long two lists hold the very same objects."""
+    return next(itertools.compress(itertools.count(), map(is_not, one, other)), min(len(one), len(other)))

@@ -51,9 +51,7 @@ class Cutter(QObject):
         sheet, curves = self._state.sheet, self._state.curves
         if not sheet or not curves:
             return False
-        players = {curve.player for curve in curves}
-        everyone = None in players or all(item.player in (None, *players) for item in sheet.run.suggestions)
-        return everyone and all(curve.end >= sheet.footage.frames for curve in curves)
+        return all(curve.end >= sheet.footage.frames for curve in curves)
 
     def decide(self, keep: bool = True, **changes: Any) -> None:
         """Cut with these changes to the decision; unless `keep`, only to show what that would give."""
@@ -113,9 +111,9 @@ class Cutter(QObject):
     def _cut(
         self, sheet: Sheet, source: Run, curves: tuple[Curve, ...], decision: Decision, keep: bool, epoch: int
     ) -> Callable[[], None]:
-        run = recut(source, curves, decision)
+        run = _cut_again(source, curves, decision)
         if keep:
-            return partial(self._store, sheet, run)
+            return partial(self._store, sheet, curves, run)
         trial = Sheet(sheet.footage, sheet.annotations, run)
         trial.suggestions  # noqa: B018 (worked out here, so that painting need not)
 
@@ -126,14 +124,27 @@ class Cutter(QObject):
 
         return show
 
-    def _store(self, sheet: Sheet, run: Run) -> None:
+    def _store(self, sheet: Sheet, curves: tuple[Curve, ...], run: Run) -> None:
         state, ours = self._state, (sheet.run, self._stored)
+
+        def updated(now: Run) -> Run:
+            """A job may meanwhile have filled in labels, or stored another model's run."""
+            if now in ours:
+                return run
+            return _cut_again(now, curves, run.decision) if now.detector == run.detector else now
+
         if self._wish == run.decision:
             self._wish = None
         self.trial, self._stored = None, run
-        # A run that a model has stored meanwhile is newer than these curves, and stays.
-        state.project.update_run(sheet.footage.id, lambda now: run if now in ours else now)
+        state.project.update_run(sheet.footage.id, updated)
         state.saver.soon()
         state.reload()
         self.tried.emit()
         self.changed.emit()
+
+
+def _cut_again(run: Run, curves: tuple[Curve, ...], decision: Decision) -> Run:
+    """Imported suggestions did not come from these curves, so they stay."""
+    cut = recut(run, curves, decision)
+    imported = (item for item in run.suggestions if item.model != run.detector)
+    return replace(cut, suggestions=(*cut.suggestions, *imported))

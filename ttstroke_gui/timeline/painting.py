@@ -9,8 +9,9 @@ from PySide6.QtGui import QColor, QFont, QImage, QPainter
 
 from ttstroke_core.domain.footage import Player, Region
 
-LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-CENTRE = Qt.AlignmentFlag.AlignCenter
+_ONE_LINE = Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip
+LEFT = int(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | _ONE_LINE)
+CENTRE = int(Qt.AlignmentFlag.AlignCenter | _ONE_LINE)
 
 
 def faded(colour: str | QColor, opacity: float) -> QColor:
@@ -33,13 +34,11 @@ def small_font(bold: bool = False) -> QFont:
     return font
 
 
-def write(
-    painter: QPainter, box: QRectF, words: str, colour: str | QColor, align: Qt.AlignmentFlag = LEFT
-) -> None:
+def write(painter: QPainter, box: QRectF, words: str, colour: str | QColor, align: int = LEFT) -> None:
     """One line of plain text, shortened to fit."""
     painter.setPen(QColor(colour))
     words = painter.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, int(box.width()))
-    painter.drawText(box, align | Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip, words)
+    painter.drawText(box, align, words)
 
 
 def draw_pixels(painter: QPainter, box: QRectF, pixels: NDArray[np.uint32]) -> None:

@@ -67,8 +67,8 @@ class TimelinePanel(QFrame):
         return [
             view("zoom-in", "Zoom the timeline in", partial(zoom, ZOOM), keys=("+", "="), repeat=True),
             view("zoom-out", "Zoom the timeline out", partial(zoom, 1 / ZOOM), keys=("-", "_"), repeat=True),
-            view("zoom-whole", "Show the whole video", self.show_whole, keys=("Shift+Z",)),
-            view("zoom-selection", "Zoom to the selection", self.show_selection, keys=("Z",)),
+            view("zoom-whole", "Show the whole video", self.show_whole, keys=("Shift+F",)),
+            view("zoom-selection", "Zoom to the selection", self.show_selection, keys=("F",)),
             view("snap", "Snap to the playhead and neighbours", self.toggle_snapping, checked=self._snaps),
             view("lanes", "Choose lanes…", self._offer_lanes),
         ]

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from ttstroke_core.domain.footage import Player
+from ttstroke_core.domain.span import Span
 from ttstroke_core.domain.stroke import Stroke, Suggestion
 from ttstroke_core.editing.operations import Item
 from ttstroke_core.wording import count
@@ -32,7 +33,8 @@ class BlockLane(Lane):
     def __init__(self, view: View, home: int | None) -> None:
         super().__init__(view)
         self.home = home
-        view.changed.connect(self.redraw)
+        self._drawn: object = None
+        view.changed.connect(self._catch_up)
 
     @property
     def blocks(self) -> Blocks:
@@ -86,6 +88,14 @@ class BlockLane(Lane):
             if self.shows is Suggestion:
                 pixels = pixels & np.resize(STRIPES, int(box.height()))[:, None]
             draw_pixels(painter, box, pixels)
+
+    def _catch_up(self) -> None:
+        """Redraw only for a change that concerns this lane."""
+        chosen = self.chosen.within(Span(0, self.view.scale.frames), self.home).items.tolist()
+        lifted = self.view.draft is not None and any(isinstance(i, self.shows) for i in self.state.selection)
+        if (drawn := (self.blocks, chosen, lifted, bool(self.view.suggestions))) != self._drawn:
+            self._drawn = drawn
+            self.redraw()
 
     def _arranged(self) -> tuple[Blocks, Blocks, list[tuple[Item, QRectF, bool]]]:
         """In view: the narrow, the narrow and selected, and the wide with box and whether selected."""

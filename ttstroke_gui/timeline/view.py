@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,11 +83,14 @@ class View(QObject):
 
     def blocks(self, name: str, items: Iterable[Item], kind: type | None = None) -> Blocks:
         """The items as arrays, kept under a name for as long as they are the very same collection."""
-        if name not in self._blocks or self._blocks[name][0] is not items:
+        source, blocks = self._blocks.get(name, (None, None))
+        if blocks is None or source is not items:
             wanted = (item for item in items if kind is None or isinstance(item, kind))
             track = items if isinstance(items, Track) else Track(wanted)
-            self._blocks[name] = items, Blocks.of(track, self.state.labels, self.home)
-        return self._blocks[name][1]
+            make = partial(Blocks.of, labels=self.state.labels, home=self.home)
+            blocks = blocks.becoming(track.items, make) if blocks else make(track.items)
+            self._blocks[name] = items, blocks
+        return blocks
 
     def look(self, scale: Scale) -> None:
         if scale != self.scale:
