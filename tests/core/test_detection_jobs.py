@@ -5,6 +5,7 @@ import pytest
 
 from tests.networks import colour_model, colour_video
 from tests.samples import draw
+from tests.strokes import stroke_video
 from ttstroke_core.analysis.curves import CurveNews
 from ttstroke_core.domain.footage import Split
 from ttstroke_core.domain.labels import LabelSet
@@ -227,3 +228,14 @@ def test_a_submission_holds_raw_output_and_passes_the_checks(project, tmp_path, 
         submit("classifier", overwrite=True)
     assert not list(span_faults(video, [Span(0, 100), Span(50, 100), Span(200, 240)]))
     assert len(list(span_faults(video, [Span(0, 100), Span(49, 100), Span(200, 241)]))) == 3
+
+
+def test_with_no_model_motion_proposes_strokes_for_the_players_it_finds(project, tmp_path):
+    swings = [Span(40, 75), Span(150, 185)]
+    video = project.add_video(probe(stroke_video(tmp_path / "v.mp4", 240, [(span, 0) for span in swings]))).id
+    assert not detect_project(project, [video], RunOptions(), progress=SILENT)
+    sheet = Project(project.folder).sheet(video)
+    assert [item.span.iou(span) > 0.5 for item, span in zip(sheet.suggestions, swings, strict=True)] == [
+        True
+    ] * 2
+    assert {item.player for item in sheet.suggestions} == {player.id for player in sheet.footage.players}

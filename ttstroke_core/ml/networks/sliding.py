@@ -20,7 +20,7 @@ from ttstroke_core.progress import SILENT, Progress
 Pictures = Iterable[NDArray[np.uint8]]
 
 TOLERANCE = 2.0
-"""A gap between scored windows is split while its length times the change of score across it exceeds this.
+"""A gap between scored windows is split while its length times the change of score across it reaches this.
 Interpolating over what is left moves a boundary by about a frame at most."""
 
 HOVERING = 0.06
@@ -68,7 +68,7 @@ def _doubtful_gaps(starts: Numbers, negative: Scores, window: int) -> Numbers:
     begins, ends = runs[runs[:, 1] - runs[:, 0] >= reach].T
     hovering = ((starts[:-1, None] < ends + reach) & (starts[1:, None] > begins - reach)).any(axis=1)
     tolerance = np.where(hovering, TOLERANCE / 10, TOLERANCE)
-    return np.flatnonzero((lengths > 1) & (lengths * np.abs(np.diff(negative)) > tolerance))
+    return np.flatnonzero((lengths > 1) & (lengths * np.abs(np.diff(negative)) >= tolerance))
 
 
 def _filled(starts: Numbers, scores: Scores) -> Scores:
