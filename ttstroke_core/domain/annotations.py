@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ttstroke_core.domain.span import Span, union
 from ttstroke_core.domain.stroke import Mark, MarkKind, Stroke, same_player
+from ttstroke_core.domain.track import first_frame
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,3 @@ class Annotations:
     def marked(self, kind: MarkKind, player: str | None = None) -> list[Span]:
         """Frames so marked for this player, or with None for any player."""
         return union(m.span for m in self.marks if m.kind is kind and same_player(m.player, player))
-
-
-def first_frame(item: Stroke | Mark) -> int:
-    return item.span.begin

@@ -32,7 +32,7 @@ class Sheet:
     def edited(self, annotations: Annotations, touched: Collection[Span]) -> "Sheet":
         """The sheet after an edit, looking again only at suggestions where it `touched`."""
         sheet = Sheet(self.footage, annotations, self.run)
-        sheet._offered = self._offered
+        sheet._offered, sheet._opinions = self._offered, self._opinions
         if annotations.marks == self.annotations.marks:
             sheet._decisions = self._decisions
         near = {id(item): item for span in touched for item in self._offered.overlapping(span)}

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from operator import attrgetter, sub
 from typing import Generic, TypeVar
 
 from ttstroke_core.domain.span import Span
@@ -9,15 +10,17 @@ from ttstroke_core.domain.stroke import Mark, Stroke, Suggestion
 
 T = TypeVar("T", bound=Stroke | Suggestion | Mark, covariant=True)
 
+first_frame = attrgetter("span.begin")
+
 
 class Track(Generic[T]):
     """Things with spans, in order of their first frame."""
 
     def __init__(self, items: Iterable[T] = ()) -> None:
-        self.items = sorted(items, key=lambda item: item.span.begin)
+        self.items = sorted(items, key=first_frame)
         self.begins = [item.span.begin for item in self.items]
         self.ends = [item.span.end for item in self.items]
-        self._longest = max(map(int.__sub__, self.ends, self.begins), default=0)
+        self._longest = max(map(sub, self.ends, self.begins), default=0)
 
     def __iter__(self) -> Iterator[T]:
         return iter(self.items)

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ttstroke_core.domain.annotations import Annotations, first_frame
+from ttstroke_core.domain.annotations import Annotations
 from ttstroke_core.domain.span import Span
 from ttstroke_core.domain.stroke import Mark, Stroke, now
+from ttstroke_core.domain.track import first_frame
 
 T = TypeVar("T", Stroke, Mark)
 

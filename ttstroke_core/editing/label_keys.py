@@ -1,6 +1,5 @@
 """The few keys that choose a label."""
 
-from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
 
@@ -19,8 +18,8 @@ def likeliest(item: Item, sheet: Sheet, labels: LabelSet) -> list[tuple[Label, f
     scored = ((labels.get(label_id), score) for label_id, score in (opinion.labels if opinion else ()))
     choices: dict[Label, float | None] = {label: score for label, score in scored if label}
     # A small set keeps its own order, so that its digits can be learnt.
-    used = Counter(stroke.label for stroke in sheet.strokes) if len(labels) > DIGITS else Counter()
-    for label in sorted(labels, key=lambda label: not used[label.id]):
+    used = {stroke.label for stroke in sheet.strokes} if len(labels) > DIGITS else set()
+    for label in sorted(labels, key=lambda label: label.id not in used):
         choices.setdefault(label, None)
     return list(choices.items())[:DIGITS]
 

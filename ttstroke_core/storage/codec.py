@@ -73,7 +73,8 @@ def _check_version(version: int, path: Path) -> None:
 def _field(value: Any) -> bytes:
     if isinstance(value, tuple) and value and is_dataclass(value[0]):
         # One call for each member also lets the window's thread run while a long list is saved.
-        dump = _adapter(type(value[0])).serializer.to_json
+        kind: type = type(value[0])
+        dump = _adapter(kind).serializer.to_json
         return b"[\n    %b\n  ]" % b",\n    ".join([dump(item, exclude_none=True) for item in value])
     return to_json(value)
 
