@@ -1,5 +1,6 @@
 """`train_network` on real video files."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +20,7 @@ from ttstroke_core.domain.span import Span
 from ttstroke_core.domain.stroke import Stroke
 from ttstroke_core.errors import TTStrokeError
 from ttstroke_core.ml.files import load_model, save_model
-from ttstroke_core.ml.networks.model import pictures
+from ttstroke_core.ml.networks.model import NetworkModel, pictures
 from ttstroke_core.ml.networks.specs import Size
 from ttstroke_core.ml.training.course import Course
 from ttstroke_core.ml.training.estimate import estimate_training
@@ -73,7 +74,12 @@ def test_the_card_records_the_run_and_each_epoch_is_published(data, detector):
     assert all(isinstance(epoch, Epoch) and epoch.validation_loss >= 0 for epoch in progress.news)
     assert (model.card.rate, model.card.strokes, model.card.tasks) == (30, 2, (Task.DETECTION,))
     assert set(model.card.trained_on) == {data.train[0].footage.fingerprint}
-    assert not list((cache.folder() / "training").glob("*"))
+
+
+def test_a_model_whose_history_holds_a_lost_epoch_still_loads(data, detector, tmp_path):
+    card = Course(data, SMALL, None).card([Epoch(1, math.nan), Epoch(2, 1, math.inf), Epoch(3, 1, 1)])
+    save_model(NetworkModel(detector[0].network, card), tmp_path / "model.safetensors")
+    assert load_model(tmp_path / "model.safetensors").card.history == (Epoch(3, 1, 1),)
 
 
 def test_only_the_head_moves_and_its_features_are_computed_once(data, detector):

@@ -134,6 +134,15 @@ def test_running_out_of_memory_narrows_the_passes_and_changes_nothing_else():
         short_of_memory(1).run(1, SILENT)
 
 
+@pytest.mark.parametrize(("free", "width"), [(10**6, [2]), (2 * 10**8, range(3, 10)), (10**10, [10])])
+def test_the_width_of_a_pass_follows_the_free_memory(monkeypatch, free, width):
+    monkeypatch.setattr("ttstroke_core.ml.training.passes.free_memory", lambda device: free)
+    monkeypatch.setattr("ttstroke_core.ml.training.passes.fast_dtype", lambda device: torch.float32)
+    passes = Passes(PaperDescent(lively_network("v1-released", SIZE), False), torch.ones(3), CPU)
+    passes.fit_to_memory(torch.zeros(1, 32, 64, 64, 3, dtype=torch.uint8))
+    assert passes.width in width
+
+
 def gradients(device, dtype, size=SIZE):
     network = lively_network("v1-released", size).to(device)
     windows = torch.randint(256, (4, size.frames, size.height, size.width, 3), dtype=torch.uint8)

@@ -1,5 +1,6 @@
 """Everything that is settled about a training before a frame is decoded."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -104,7 +105,8 @@ class Course:
             settings=self._settings(),
             trained_on=seen,
             strokes=self.strokes,
-            history=tuple(history),
+            # JSON cannot hold a loss that is not a number, and the paper's recipe discards such epochs.
+            history=tuple(e for e in history if math.isfinite(e.train_loss + (e.validation_loss or 0))),
             parent=parent.id if parent else None,
         )
 

@@ -79,7 +79,7 @@ def _step(course: Course, module: nn.Module, inputs: Tensor, progress: Progress)
     passes = Passes(
         course.descent(module, False), torch.ones(course.outputs), next(module.parameters()).device
     )
-    passes.fit_to_memory(inputs[:LEAST])
+    passes.fit_to_memory(inputs[:1])
     targets = torch.zeros(len(inputs), dtype=torch.int64)
     return _timed(lambda: passes.learn(inputs, targets, len(inputs), 0).cpu(), progress)
 

@@ -41,15 +41,20 @@ class Loop:
     def run(self, epochs: int, progress: Progress, checkpoint: Path | None = None) -> list[Epoch]:
         """Train to the end, keeping a checkpoint meanwhile and starting from it if it is there."""
         if checkpoint and self._resume(checkpoint):
-            progress.note(f"Resuming an interrupted training in epoch {len(self.history) + 1} of {epochs}.")
+            progress.note(
+                f"Carrying on from epoch {len(self.history) + 1} of {epochs}, where this training got to."
+            )
         for epoch in self.history:
             progress.publish(epoch)
-        self.passes.fit_to_memory(self.train.batch([0, 0], None))
+        self.passes.fit_to_memory(self.train.batch([0], None))
         self.passes.share()
         steps = len(self._batches(0))
         progress.stage("Training", (epochs - len(self.history)) * steps - self.step)
         try:
-            with closing(ahead(self._load, self._remaining(epochs), loaders(self.device))) as loaded:
+            with (
+                torch.backends.cudnn.flags(enabled=True, benchmark=True),
+                closing(ahead(self._load, self._remaining(epochs), loaders(self.device))) as loaded,
+            ):
                 while len(self.history) < epochs:
                     self._learn(loaded, epochs, progress, checkpoint)
                     self._end_epoch(loaded, progress)

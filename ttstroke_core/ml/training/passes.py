@@ -17,6 +17,10 @@ from ttstroke_core.ml.training.recipes import Descent
 
 LEAST = 2  # Batch normalisation has nothing to work on when a lone window has shrunk to one voxel.
 HEADROOM = 1.5  # The backward pass needs more than what the forward pass has kept.
+OPTIMIZER_COPIES = 4  # Of the weights: gradients, momenta and the best so far.
+CPU_ROOM = (
+    4 << 30
+)  # A system short of memory kills or crawls rather than refuses, and a CPU gains nothing from more.
 
 
 class Passes:
@@ -40,21 +44,15 @@ class Passes:
         if team.size() > 1:
             self.shared = DistributedDataParallel(self.module)
 
-    def fit_to_memory(self, pair: Tensor) -> None:
-        """Choose the width from what two inputs take of a GPU's free memory."""
-        before = free_memory(self.device)
-        if before is None:
-            return
+    def fit_to_memory(self, one: Tensor) -> None:
+        """Choose the width from the bytes that one input would keep for the backward pass."""
+        sizes: list[int] = []
         self.module.eval()  # The trial must leave the running statistics alone.
-        try:
-            kept = self._logits(self.module, pair)
-            each = (before - (free_memory(self.device) or 0)) / len(kept)
-        except RuntimeError as error:
-            if not is_out_of_memory(error):
-                raise
-            each = before
-        optimizer = 3 * sum(weight.nbytes for weight in self.module.parameters())
-        self.width = max(LEAST, min(self.width, int((before - optimizer) / max(1, HEADROOM * each))))
+        with torch.autograd.graph.saved_tensors_hooks(lambda t: sizes.append(t.nbytes), torch.as_tensor):
+            self._within_memory(lambda: self._logits(self.module, one))
+        weights, free = sum(weight.nbytes for weight in self.module.parameters()), free_memory(self.device)
+        room = CPU_ROOM if free is None else free - OPTIMIZER_COPIES * weights
+        self.width = max(LEAST, min(self.width, int(room / (HEADROOM * sum(sizes)))))
 
     def learn(self, inputs: Tensor, targets: Tensor, batch: int, rate: float) -> Tensor:
         """Take one step. `batch` counts the whole team's inputs, of which these are a share."""

@@ -15,6 +15,8 @@ from ttstroke_core.domain.options import Recipe
 from ttstroke_core.errors import TTStrokeError
 from ttstroke_core.ml.training.augment import Augmentation
 
+BROKE_DOWN = "Training broke down: the loss is no longer a number. Try another seed."
+
 
 class Descent(ABC):
     """How a recipe turns examples into losses, and losses into new weights."""
@@ -96,7 +98,7 @@ class DefaultDescent(Descent):
 
     def review(self, history: list[Epoch]) -> None:
         if not math.isfinite(history[-1].train_loss):
-            raise TTStrokeError("Training broke down: the loss is no longer a number. Try another seed.")
+            raise TTStrokeError(BROKE_DOWN)
 
     def finish(self) -> None:
         pass
@@ -140,6 +142,8 @@ class PaperDescent(Descent):
             self.stale = 0
 
     def finish(self) -> None:
+        if self.best_loss == math.inf:
+            raise TTStrokeError(BROKE_DOWN)
         super().restore(self.best)
 
     def state(self) -> dict[str, Any]:

@@ -37,10 +37,10 @@ def train_network(
     loop = Loop(course.descent(module, bool(parent)), train, validation, course.outputs, device, options.seed)
     checkpoint = (options.checkpoints or cache.folder() / "training") / f"{course.key}.pt"
     history = loop.run(course.epochs, progress, checkpoint)
-    if team.is_leader():
-        checkpoint.unlink(missing_ok=True)
-        if course.store.overflowing and not options.checkpoints:
-            shutil.rmtree(course.store.overflow, ignore_errors=True)
+    # The checkpoint stays until the cache evicts it, in case the model cannot be saved.
+    course.store.chunk.cache_clear()
+    if team.is_leader() and course.store.overflowing and not options.checkpoints:
+        shutil.rmtree(course.store.overflow, ignore_errors=True)
     return NetworkModel(network, course.card(history), device)
 
 
