@@ -1,0 +1,169 @@
+"""Files of predictions against files of truth, as the MediaEval organisers score them."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from ttstroke_core.analysis.charts import Matrix
+from ttstroke_core.analysis.confusion import confusion_matrices
+from ttstroke_core.analysis.metrics import accuracy, detection_scores
+from ttstroke_core.domain.labels import NEGATIVE, spelling
+from ttstroke_core.domain.span import Span
+from ttstroke_core.domain.ttstroke21 import ttstroke21_labels
+from ttstroke_core.errors import FileError
+from ttstroke_core.formats.layout import survey
+from ttstroke_core.formats.ttstroke_xml import UNKNOWN, Classification, Detection, OtherXml, read
+from ttstroke_core.video.files import is_video
+
+Name = PurePosixPath
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    scores: dict[str, float]
+    counted: int  # the true strokes, or clips, that the scores rest on
+    left_out: list[str]  # truth that is blank or UNKNOWN
+    missing: list[str]  # truth with no prediction, which counts as missed
+    extra: list[str]  # predictions with no truth
+    guessed: bool  # whether a model made any of the truth
+    matrices: Sequence[Matrix] = ()
+
+
+def evaluate(truth: Path, predictions: Path) -> Evaluation:
+    true, predicted = _xml_in(truth), _xml_in(predictions)
+    kinds = {type(content) for content in predicted.values()} or {type(c) for c in true.values()}
+    if len(kinds) > 1:
+        raise FileError(predictions, "holds both detection and classification XML. Score one task at a time.")
+    if kinds == {Detection}:
+        return _detection(truth, _detections(true), _detections(predicted))
+    return _classification(truth, true.values(), _classes(predictions, predicted.values()))
+
+
+def _detection(place: Path, truth: dict[Name, Detection], predicted: dict[Name, Detection]) -> Evaluation:
+    labelled = {name: detection for name, detection in truth.items() if not detection.blank}
+    if not labelled:
+        raise FileError(place, "holds no detection XML with strokes, so there is nothing to score against.")
+    lone = place.is_file() and len(predicted) == 1
+    answers = dict(zip(truth, predicted, strict=True)) if lone else _paired(place, truth, predicted)
+    scores = detection_scores(
+        (_spans(true), _spans(predicted[answers[name]]) if name in answers else [])
+        for name, true in labelled.items()
+    )
+    return Evaluation(
+        {"map": scores.map, "iou": scores.iou},
+        sum(len(true.actions) for true in labelled.values()),
+        _listed(truth.keys() - labelled.keys()),
+        _listed(labelled.keys() - answers.keys()),
+        _listed(predicted.keys() - answers.values()),
+        any(true.model is not None for true in labelled.values()),
+    )
+
+
+def _classification(
+    place: Path, files: Collection[Detection | Classification], predicted: dict[Name, str | None]
+) -> Evaluation:
+    truth = _class_folders(place) | _classes(place, files)
+    labelled = {name: label for name, label in truth.items() if label}
+    if not labelled:
+        raise FileError(place, "holds no class folders or labelled classification XML to score against.")
+    answers = _paired(place, truth, predicted)
+    given = {name: label for name in labelled if name in answers and (label := predicted[answers[name]])}
+    labels = ttstroke21_labels().including([NEGATIVE, *labelled.values(), *given.values()])
+    usual = {spelling(label.name): label.name for label in labels}
+    pairs = [(usual[spelling(t)], usual.get(spelling(given.get(name, "")))) for name, t in labelled.items()]
+    return Evaluation(
+        {"accuracy": accuracy(pairs)},
+        len(pairs),
+        _listed(truth.keys() - labelled.keys()),
+        _listed(labelled.keys() - given.keys()),
+        _listed(predicted.keys() - answers.values()),
+        any(file.model is not None for file in files),
+        confusion_matrices(pairs, labels),
+    )
+
+
+def _xml_in(path: Path) -> dict[Name, Detection | Classification]:
+    if not path.exists():
+        raise FileError(path, "there is no such file or folder.")
+    if path.is_file():
+        return {Name(path.name): read(path)}
+    found: dict[Name, Detection | Classification] = {}
+    for file in sorted(path.rglob("*.[xX][mM][lL]")):
+        name = Name(*file.relative_to(path).parts)
+        if not any(part.startswith(".") for part in name.parts):
+            try:
+                found[name] = read(file) if file.stat().st_size else Detection()
+            except OtherXml:
+                continue  # Cameras write XML beside their videos too.
+    return found
+
+
+def _detections(files: dict[Name, Detection | Classification]) -> dict[Name, Detection]:
+    return {name: content for name, content in files.items() if isinstance(content, Detection)}
+
+
+def _classes(place: Path, files: Iterable[Detection | Classification]) -> dict[Name, str | None]:
+    lists = [file.classes for file in files if isinstance(file, Classification)]
+    if len(lists) > 1:
+        raise FileError(place, "holds several classification XML files. Name the one to score.")
+    return {Name(name.replace("\\", "/")): label for classes in lists for name, label in classes.items()}
+
+
+def _class_folders(place: Path) -> dict[Name, str | None]:
+    if not place.is_dir() or not any(map(is_video, place.rglob("*"))):
+        return {}
+    top = os.path.abspath(place)  # noqa: PTH100 - as `survey` gives its paths.
+    clips = (clip for clip in survey(place, class_folders=True).videos if clip.label is not None)
+    return {
+        Name(*clip.path.relative_to(top).parts): None
+        if spelling(clip.label or UNKNOWN) == spelling(UNKNOWN)
+        else clip.label
+        for clip in clips
+    }
+
+
+def _paired(place: Path, truth: Iterable[Name], predicted: Iterable[Name]) -> dict[Name, Name]:
+    """The prediction for each true name: the one of that stem whose path ends most like its own."""
+    namesakes, fits = defaultdict(list), defaultdict(list)
+    for name in predicted:
+        namesakes[_stem(name)].append(name)
+    above = place.resolve().parts
+    for true in truth:
+        for name in namesakes[_stem(true)]:
+            fits[_likeness((*above, *true.parts), name.parts)].append((true, name))
+    answers: dict[Name, Name] = {}
+    for _, pairs in sorted(fits.items(), reverse=True):
+        taken = set(answers.values())
+        rivals: dict[tuple[str, Name], tuple[Name, Name]] = {}
+        for true, name in [(t, n) for t, n in pairs if t not in answers and n not in taken]:
+            if rival := rivals.get(("true", true)) or rivals.get(("predicted", name)):
+                raise FileError(
+                    place,
+                    f"{' and '.join(_listed({rival[0], true}))} cannot be paired for sure with the "
+                    f"predictions' {' and '.join(_listed({rival[1], name}))}. Lead such names with their folders.",
+                )
+            rivals["true", true] = rivals["predicted", name] = true, name
+            answers[true] = name
+    return answers
+
+
+def _stem(name: Name) -> str:
+    bare = Path(name.stem if name.suffix.lower() == ".xml" else name.name)
+    return spelling(bare.stem if is_video(bare) else bare.name)
+
+
+def _likeness(one: Sequence[str], other: Sequence[str]) -> tuple[int, bool, int]:
+    """Shared innermost folders, then the very same file name, then the fewest folders left over."""
+    folders = [[spelling(part) for part in reversed(path[:-1])] for path in (one, other)]
+    shared = len(os.path.commonprefix(folders))
+    return shared, one[-1] == other[-1], shared - len(folders[1])
+
+
+def _spans(detection: Detection) -> list[Span]:
+    return [action.span for action in detection.actions]
+
+
+def _listed(names: Iterable[Name]) -> list[str]:
+    return sorted(map(str, names))
