@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+
+from tests.figures import film
+from ttstroke_core.domain.footage import Region
+from ttstroke_core.ml.quick.motion import Motion
+from ttstroke_core.ml.quick.players import find_players, with_players
+from ttstroke_core.ml.quick.tracking import MOMENT, Viewpoint, follow
+from ttstroke_core.video.probe import probe
+
+SCENES = {
+    "alone": {"Player": {"x": 0.45, "height": 0.7, "swing": "up"}},
+    "from the side": {"Left": {"x": 0.15, "swing": "up"}, "Right": {"x": 0.8}},
+    "from behind": {"Near": {"x": 0.4, "y": 0.72}, "Far": {"x": 0.55, "y": 0.2, "height": 0.27}},
+}
+
+
+def holds(region, figure):
+    return region.left < figure["x"] < region.right and region.top < figure.get("y", 0.55) < region.bottom
+
+
+@pytest.mark.parametrize("pan", [0, 2])
+@pytest.mark.parametrize("scene", SCENES)
+def test_each_player_gets_a_named_region_of_their_own(tmp_path, scene, pan):
+    figures = SCENES[scene]
+    players = find_players(film(tmp_path / "a.mp4", 45, lambda _: figures.values(), pan))
+    assert [(player.id, player.name) for player in players] == list(zip("12", figures, strict=False))
+    for player in players:
+        assert [name for name, figure in figures.items() if holds(player.region, figure)] == [player.name]
+
+
+def test_a_passer_by_is_no_opponent(tmp_path):
+    footage = film(tmp_path / "a.mp4", 90, lambda frame: [{"x": 0.3}, {"x": 0.8}][: 1 + (frame < 25)])
+    assert len(find_players(footage)) == 1
+
+
+@pytest.mark.parametrize("frames", [1, 20])
+def test_where_nothing_moves_the_player_is_the_whole_picture(tmp_path, frames):
+    (player,) = find_players(film(tmp_path / "a.mp4", frames, lambda _: []))
+    assert player.region == Region()
+
+
+def test_found_players_are_remembered_without_the_video(tmp_path):
+    footage = film(tmp_path / "a.mp4", 30, lambda _: SCENES["from the side"].values())
+    found = with_players(footage)
+    footage.path.unlink()
+    assert with_players(footage) == found
+    assert [Viewpoint.of(found, player).flipped for player in found.players] == [False, True]
+
+
+def test_the_crop_follows_a_player_and_keeps_to_their_region(tmp_path):
+    def place(frame):
+        return 0.12 + frame / 200
+
+    footage = film(tmp_path / "a.mp4", 60, lambda n: [{"x": place(n)}, {"x": 0.85, "height": 0.8}])
+    with Motion(footage) as motion:
+        boxes = follow(motion.read(0, len(motion)), Viewpoint(Region(right=0.6)))["boxes"]
+    assert boxes[:, 0] == pytest.approx(place(np.arange(len(boxes)) * MOMENT + 1), abs=0.04)
+    assert boxes[:, 3] == pytest.approx(0.62, abs=0.13)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "names"),
+    [
+        ("golf/validation/*.mp4", ["Player"]),
+        ("table-tennis/validation/*/*.mp4", ["Left", "Right"]),
+        ("rallies/par_TT_Game*.mp4", ["Near", "Far"]),
+    ],
+)
+def test_real_footage(shared_data, pattern, names):
+    assert [player.name for player in find_players(probe(min(shared_data.glob(pattern))))] == names

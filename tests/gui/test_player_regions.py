@@ -1,0 +1,128 @@
+from dataclasses import astuple, replace
+
+import pytest
+from PySide6.QtCore import QPoint, Qt
+
+from tests import samples
+from tests.figures import film
+from ttstroke_core.domain.footage import Player, Region
+from ttstroke_core.domain.run import Run
+from ttstroke_core.domain.span import Span
+from ttstroke_core.domain.stroke import Suggestion
+from ttstroke_core.ml.quick.backbone_folder import VARIABLE, chosen_folder
+from ttstroke_core.storage.project import Project
+from ttstroke_gui.dialogs.backbone import BackboneDialog
+from ttstroke_gui.panels.players import PlayerRegions
+from ttstroke_gui.player.panel import PlayerPanel
+
+LEFT = Qt.MouseButton.LeftButton
+PLAYERS = Player("1", "Left", Region(0.1, 0.2, 0.4, 0.8)), Player("2", "Right", Region(0.6, 0.2, 0.9, 0.8))
+
+
+@pytest.fixture(scope="module")
+def footage(tmp_path_factory):
+    return film(tmp_path_factory.mktemp("videos") / "a.mp4", 30, lambda _: [{"x": 0.2}, {"x": 0.8}])
+
+
+@pytest.fixture
+def bar(qtbot, state, footage):
+    panel = PlayerPanel(state)
+    qtbot.addWidget(panel)
+    bar = PlayerRegions(state, panel)
+    panel.resize(820, 500)
+    panel.show()
+    state.project.add_video(replace(footage, players=PLAYERS))
+    state.reload()
+    qtbot.waitUntil(lambda: panel.picture.shot is not None)
+    bar.toggle()
+
+    def drag(start, end):
+        box = panel.picture.box
+        start, end = (
+            QPoint(round(box.x() + x * box.width()), round(box.y() + y * box.height()))
+            for x, y in (start, end)
+        )
+        qtbot.mousePress(panel.picture, LEFT, pos=start)
+        qtbot.mouseMove(panel.picture, end)
+        qtbot.mouseRelease(panel.picture, LEFT, pos=end)
+
+    bar.drag, bar.picture, bar.warnings = drag, panel.picture, []
+    state.warned.connect(bar.warnings.append)
+    yield bar
+    panel.shut_down()
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "region"),
+    [
+        ((0.75, 0.5), (0.7, 0.6), (0.55, 0.3, 0.85, 0.9)),
+        ((0.75, 0.5), (0.99, 0.01), (0.7, 0, 1, 0.6)),
+        ((0.6, 0.2), (0.5, 0.1), (0.5, 0.1, 0.9, 0.8)),
+        ((0.9, 0.5), (0.2, 0.7), (0.6, 0.2, 0.66, 0.8)),
+    ],
+)
+def test_a_region_is_moved_or_resized_within_the_picture_and_stored(bar, state, start, end, region):
+    bar.drag(start, end)
+    state.project.save()
+    left, right = Project(state.project.folder).videos[0].players
+    assert left == PLAYERS[0] and astuple(right.region) == pytest.approx(region, abs=0.005)
+
+
+def test_regions_are_drawn_but_stay_put_until_they_are_being_corrected(bar, state):
+    bar.toggle()
+    bar.drag((0.75, 0.5), (0.7, 0.6))
+    assert state.footage.players == PLAYERS and not bar.isVisible()
+    marked = bar.picture.grab().toImage()
+    next(action for action in bar.commands() if action.id == "show-players").run()
+    assert bar.picture.grab().toImage() != marked
+
+
+def test_a_click_picks_the_player_to_rename_or_ignore(qtbot, bar, state):
+    bar.drag((0.75, 0.5), (0.75, 0.5))
+    for name in ("left ", " ", "<b>Ma&Long"):
+        bar.name.selectAll()
+        qtbot.keyClicks(bar.name, name)
+        qtbot.keyClick(bar.name, Qt.Key.Key_Return)
+    bar.ignore.click()
+    assert state.footage.players == (PLAYERS[0], replace(PLAYERS[1], name="<b>Ma&Long", ignored=True))
+    assert len(bar.warnings) == 2
+    bar.drag((0.25, 0.5), (0.25, 0.5))
+    assert bar.name.text() == "Left" and not bar.ignore.isEnabled() and not bar.remove.isEnabled()
+
+
+def test_removing_a_player_takes_suggestions_but_never_strokes(bar, state):
+    project, video = state.project, state.footage.id
+    samples.draw(project, video, 0, 9, annotator="somebody else", player="1")
+    project.update_run(video, lambda _: Run(suggestions=(Suggestion(Span(10, 20), player="2"),)))
+    state.reload()
+    bar.remove.click()
+    assert state.footage.players == PLAYERS and "has strokes" in bar.warnings[0]
+    bar.drag((0.75, 0.5), (0.75, 0.5))
+    bar.remove.click()
+    assert state.footage.players == PLAYERS[:1] and not state.sheet.suggestions
+    bar.add.click()
+    assert state.footage.players[1].id not in ("1", "2") and bar.name.text() == "Player 2"
+
+
+def test_a_video_without_players_offers_to_find_them(qtbot, bar, state):
+    state.edit_video("Forget", state.footage, players=())
+    bar.search.click()
+    qtbot.waitUntil(lambda: bool(state.footage.players), timeout=60_000)
+    assert [player.name for player in state.footage.players] == ["Left", "Right"]
+    assert bar.name.isVisible() and not bar.search.isVisible()
+
+
+def test_the_backbone_folder_is_checked_remembered_and_forgotten(state, tmp_path, monkeypatch):
+    monkeypatch.delenv(VARIABLE, raising=False)
+    dialog = BackboneDialog(state.window)
+    dialog.folder.setText(str(tmp_path))
+    dialog.save()
+    assert "not a backbone folder" in dialog.problem.text() and chosen_folder() is None
+    (tmp_path / "config.json").write_text('{"model_type": "dinov2"}')
+    (tmp_path / "model.safetensors").touch()
+    dialog.save()
+    assert chosen_folder() == tmp_path
+    dialog = BackboneDialog(state.window)
+    dialog.folder.clear()
+    dialog.save()
+    assert chosen_folder() is None

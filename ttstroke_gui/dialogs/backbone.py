@@ -1,0 +1,62 @@
+"""Choosing where the pretrained image model comes from."""
+
+import os
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
+
+from ttstroke_core.errors import TTStrokeError
+from ttstroke_core.ml.quick.backbone_folder import (
+    CONFIG,
+    NAME,
+    VARIABLE,
+    WEIGHTS,
+    choose_folder,
+    chosen_folder,
+)
+from ttstroke_gui.widgets import Dialog, button, column, row, text
+
+
+class BackboneDialog(Dialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, "Backbone")
+        about = (
+            f"The quick model labels strokes with the help of a pretrained image model, {NAME}. "
+            "The first Retrain downloads it (88 MB), and nothing else ever uses the network.\n\n"
+            f"On a computer without a network, choose a folder that holds its {CONFIG} and {WEIGHTS}. "
+            "Any other DINOv2 model works too, after a Retrain."
+        )
+        self.folder = QLineEdit(
+            str(chosen_folder() or ""), placeholderText="No folder: download it when needed"
+        )
+        self.folder.setClearButtonEnabled(True)
+        self.problem = text(role="danger", wrap=True)
+        browse, save = button("Choose…", self._browse), button("Save", self.save, "primary")
+        buttons = row(None, button("Cancel", self.reject), save)
+        self.setLayout(
+            column(
+                text(about, wrap=True), row(self.folder, browse), self.problem, buttons, margin=16, spacing=10
+            )
+        )
+        save.setDefault(True)
+        self.setMinimumWidth(520)
+        if os.environ.get(VARIABLE):
+            self.problem.setText(f"The environment variable {VARIABLE} sets this folder.")
+            for control in (self.folder, browse, save):
+                control.setEnabled(False)
+
+    def save(self) -> None:
+        words = self.folder.text().strip()
+        try:
+            choose_folder(Path(words).expanduser() if words else None)
+        except TTStrokeError as error:
+            self.problem.setText(str(error))
+            self.adjustSize()
+        else:
+            self.accept()
+
+    def _browse(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(
+            self, "Choose the backbone's folder", self.folder.text()
+        ):
+            self.folder.setText(folder)

@@ -1,0 +1,146 @@
+"""Correcting who is where in the picture."""
+
+from dataclasses import replace
+from functools import partial
+from typing import cast
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QFrame, QLineEdit, QSizePolicy
+
+from ttstroke_core.domain.footage import Player
+from ttstroke_core.editing.players import add_player, remove_player, update_player
+from ttstroke_core.errors import TTStrokeError
+from ttstroke_core.jobs.players import store_players
+from ttstroke_gui.actions import Action, Menu, Page
+from ttstroke_gui.dialogs.backbone import BackboneDialog
+from ttstroke_gui.jobs import Job
+from ttstroke_gui.panels.player_boxes import PlayerBoxes
+from ttstroke_gui.player.panel import PlayerPanel
+from ttstroke_gui.settings import settings, text_setting
+from ttstroke_gui.state import State
+from ttstroke_gui.widgets import IconButton, button, row, text
+
+_SHOWN = "players/shown"
+
+
+class PlayerRegions(QFrame):
+    """Shows the players on the picture. While they are being corrected, it is a bar above it."""
+
+    def __init__(self, state: State, panel: PlayerPanel) -> None:
+        super().__init__()
+        self.setProperty("role", "panel")
+        self._state, self._picture = state, panel.picture
+        self.boxes = PlayerBoxes(state, panel.picture, self._select, partial(self._update, "Move a player"))
+        self.boxes.shown = text_setting(_SHOWN) != "no"
+        self.name, self.ignore = QLineEdit(maxLength=60, accessibleName="Player's name"), QCheckBox("Ignore")
+        self.name.setFixedWidth(130)
+        self.ignore.setToolTip("Suggest nothing for this player, and learn nothing from them")
+        self.remove, self.add = button("Remove", self._remove), button("Add", self._add)
+        self.search, self.advice = button("Find players", self._find), text(role="muted")
+        self.advice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        done = button("Done", self.toggle, "primary")
+        for control in (self.ignore, self.remove, self.add, self.search, done):
+            control.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        layout = row(self.name, self.ignore, self.remove, self.search, self.add, self.advice, done, margin=6)
+        layout.setStretchFactor(self.advice, 1)
+        self.setLayout(layout)
+        self.name.editingFinished.connect(self._rename)
+        self.name.returnPressed.connect(self._picture.setFocus)
+        self.ignore.clicked.connect(self._ignore)
+        panel.picture.overlays.insert(0, self.boxes)
+        cast(QBoxLayout, panel.layout()).insertWidget(0, self)
+        panel.add_button(IconButton("user-focus", "Correct the players", self.toggle))
+        state.video_opened.connect(self._start_afresh)
+        state.sheet_changed.connect(self._show)
+        self._show()
+
+    def commands(self) -> list[Action]:
+        boxes, state = self.boxes, self._state
+        return [
+            Action(
+                "players", "Correct the players", self.toggle, Menu.MODEL, ("Ctrl+P",), page=Page.ANNOTATE
+            ),
+            Action("backbone", "Backbone…", lambda: BackboneDialog(state.window).open(), Menu.MODEL),
+            Action(
+                "show-players", "Show the players", self._show_or_hide, Menu.VIEW, checked=lambda: boxes.shown
+            ),
+        ]
+
+    def toggle(self) -> None:
+        self._picture.setFocus()  # This also stores a name that is being typed.
+        self._picture.unsetCursor()
+        self.boxes.editing = not self.boxes.editing and self._state.footage is not None
+        self._start_afresh()
+
+    @property
+    def _player(self) -> Player | None:
+        return self._state.footage.player(self.boxes.selected) if self._state.footage else None
+
+    def _start_afresh(self) -> None:
+        self.boxes.let_go()
+        self._select(self._state.player)
+
+    def _select(self, player: str | None) -> None:
+        self.boxes.selected = player
+        self.name.setModified(False)
+        self._show()
+
+    def _show(self) -> None:
+        footage = self._state.footage
+        if not self._player:
+            self.boxes.selected = self._state.player
+        player = self._player
+        self.setVisible(self.boxes.editing and footage is not None)
+        for control in (self.name, self.ignore, self.remove):
+            control.setVisible(player is not None)
+        self.search.setVisible(player is None)
+        self.advice.setText(
+            "Drag a box around all the ground that its player covers." if player else "No players yet."
+        )
+        if footage and player:
+            if not self.name.isModified():
+                self.name.setText(player.name)
+            self.ignore.setChecked(player.ignored)
+            for control in (self.ignore, self.remove):
+                control.setEnabled(footage.active_players != (player,))
+        self._picture.update()
+
+    def _show_or_hide(self) -> None:
+        self.boxes.shown = not self.boxes.shown
+        settings().setValue(_SHOWN, "yes" if self.boxes.shown else "no")
+        self._picture.update()
+
+    def _find(self) -> None:
+        if footage := self._state.footage:
+            work = partial(store_players, self._state.project, footage.id)
+            self._state.model_jobs.start(Job("Finding the players", work))
+
+    def _add(self) -> None:
+        if footage := self._state.footage:
+            self._state.do(add_player(footage))
+            self._select(self._state.project.video(footage.id).players[-1].id)
+
+    def _remove(self) -> None:
+        if (footage := self._state.footage) and (player := self._player):
+            try:
+                self._state.do(remove_player(self._state.project, footage, player))
+            except TTStrokeError as error:
+                self._state.warn(str(error))
+
+    def _rename(self) -> None:
+        if self.name.isModified() and (player := self._player):
+            self.name.setModified(False)
+            self._update("Rename a player", replace(player, name=self.name.text()))
+
+    def _ignore(self, ignored: bool) -> None:
+        if player := self._player:
+            self._update("Ignore a player" if ignored else "Heed a player", replace(player, ignored=ignored))
+
+    def _update(self, title: str, player: Player) -> None:
+        footage = self._state.footage
+        try:
+            if footage and player not in footage.players:
+                self._state.do(update_player(title, footage, player))
+        except TTStrokeError as error:
+            self._state.warn(str(error))
+        self._show()
