@@ -32,7 +32,7 @@ def split(clip):
 
 
 def judge(labels, train, test):
-    """For the model, and for it without its backbone: whether each test clip is right, and how sure it was."""
+    """For the model, and for it without its backbone: whether each clip is right, and its confidence."""
     labeller = train_labeller(TrainingSet(labels, tuple(train)), TrainOptions(), SILENT)
     if not labeller.backbone:
         sys.exit("The backbone is neither on disk nor within reach.")

@@ -17,7 +17,7 @@ from ttstroke_core.ml.quick.label_head import Views
 from ttstroke_core.ml.quick.looks import Looks
 from ttstroke_core.ml.quick.motion import PIECE, Arrays, Motion
 from ttstroke_core.ml.quick.players import with_players
-from ttstroke_core.ml.quick.tracking import GRID, MOMENT, Floats, Viewpoint, follow
+from ttstroke_core.ml.quick.tracking import MOMENT, Floats, Viewpoint, follow
 from ttstroke_core.progress import Progress
 from ttstroke_core.video.pictures import fit
 from ttstroke_core.video.probe import open_footage
@@ -36,7 +36,7 @@ class View:
 
     parts: tuple[Floats, ...]  # motion first, then appearance if there is a backbone
     side: int
-    swing: float
+    swing: float  # around the middle of the span
 
 
 def stack(strokes: Sequence[Sequence[View]], parts: int | None = None) -> Views:
@@ -74,9 +74,11 @@ class Describer(ExitStack):
 
     def _view(self, moments: list[Moment], viewpoint: Viewpoint) -> View:
         pieces = [(piece, [at for _, at in group]) for piece, group in groupby(moments, itemgetter(0))]
-        moves = np.concatenate(
-            [self._track(viewpoint, piece)["moves"][ats] for piece, ats in pieces], dtype="f4"
+        moves, swings = (
+            np.concatenate([self._track(viewpoint, piece)[key][ats] for piece, ats in pieces])
+            for key in ("moves", "swings")
         )
+        swing = np.average(swings, weights=np.hanning(len(swings) + 2)[1:-1])
         parts = [_course(moves, _MOVE_TERMS)]
         if self._backbone:
             looks = _course(
@@ -84,7 +86,7 @@ class Describer(ExitStack):
             )
             # The mean says how a player stands, and the other terms what they do.
             parts += [looks[0, :BANDS], looks[1:, :BANDS], looks[0, BANDS], looks[1:, BANDS]]
-        return View(tuple(part.ravel() for part in parts), viewpoint.side, _swing(moves))
+        return View(tuple(part.ravel() for part in parts), viewpoint.side, float(swing))
 
     def _moments(self, span: Span) -> list[Moment]:
         steps, moments = self._motion.steps_of(span), []
@@ -111,11 +113,11 @@ class Describer(ExitStack):
         ):
             track = self._track(viewpoint, piece)
             crops.append(viewpoint.crop(picture, track["boxes"][at], CROP))
-            speeds.append(np.square(track["moves"][at], dtype=np.float32).sum(-1))
+            speeds.append(track["speeds"][at])
             self._progress.advance(0)
         new: defaultdict[tuple[Viewpoint, int], dict[int, np.ndarray]] = defaultdict(dict)
         for ((piece, at), viewpoint), look in zip(
-            wanted, backbone.embed(np.array(crops), np.array(speeds), self._progress), strict=True
+            wanted, backbone.embed(np.array(crops), np.array(speeds, np.float32), self._progress), strict=True
         ):
             new[viewpoint, piece][at] = look
         for place, looks in new.items():
@@ -134,7 +136,7 @@ class Describer(ExitStack):
         return motion.cached(
             piece,
             f"track-{viewpoint.key}",
-            ["boxes", "moves"],
+            ["boxes", "moves", "speeds", "swings"],
             lambda: follow(motion.read(steps.begin, steps.end, self._progress), viewpoint),
         )
 
@@ -153,10 +155,3 @@ def _cosines(length: int, terms: int) -> Floats:
     # Each moment lasts a while; integrating over it keeps a very short series from aliasing.
     edges = np.linspace(0, 1, length + 1)
     return np.diff(edges * np.sinc(np.arange(terms)[:, None] * edges)).astype(np.float32)
-
-
-def _swing(moves: Floats) -> float:
-    """How fast the upper body goes forward and up around the middle of the span."""
-    forward, down, back, up = np.moveaxis(np.square(moves[:, : GRID // 2]), -1, 0)
-    fastest = np.maximum(forward + up - back - down, 0).max((1, 2))
-    return float(np.average(fastest, weights=np.hanning(len(moves) + 2)[1:-1]))

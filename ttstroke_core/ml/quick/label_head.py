@@ -101,10 +101,8 @@ def _calibrate(logits: Floats, classes: Indices) -> np.float32:
     """The factor that makes left-out predictions as sure as they deserve to be."""
     # A class's only example cannot be predicted from the others, so it says nothing about that.
     judged = np.flatnonzero(np.bincount(classes)[classes] > 1)
-    fits = [
-        np.log(softmax(s * logits[judged])[range(len(judged)), classes[judged]] + 1e-9).sum()
-        for s in _SHARPNESS
-    ]
+    truth = np.arange(len(judged)), classes[judged]
+    fits = [np.log(softmax(each * logits[judged])[truth] + 1e-9).sum() for each in _SHARPNESS]
     return np.float32(_SHARPNESS[np.argmax(fits - np.square(np.log(_SHARPNESS / _USUAL_SHARPNESS)))])
 
 

@@ -12,7 +12,7 @@ from ttstroke_core.ml.quick.tracking import Viewpoint
 from ttstroke_core.video import cache
 
 KIND = "looks"
-_VERSION = 1
+_VERSION = 2
 
 
 class Looks:

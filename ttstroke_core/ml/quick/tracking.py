@@ -16,8 +16,8 @@ Floats = NDArray[np.float32]
 
 MOMENT = 3
 """Motion steps from one crop to the next: a tenth of a second."""
-GRID = 6
-"""Cells along the side of a crop's motion."""
+GRID, FINE = 6, 12
+"""Cells along the side of a crop, for the direction of its motion and for its speed."""
 
 _MARGIN, _RAISED = 1.15, 0.08  # In body heights. A head moves little, so it tends to be above the box.
 _MEASURE_EVERY = 2  # Moments between two measures of a body's height.
@@ -58,8 +58,13 @@ class Viewpoint:
 
 
 def follow(field: Floats, viewpoint: Viewpoint) -> Arrays:
-    """For each moment of a motion field: "boxes" (centre x, centre y, width, height, in shares of the
-    picture) and "moves", the root of the speed (forward, down, back, up) on a grid in each box."""
+    """A row for each moment of a motion field, in each of these arrays.
+
+    boxes: centre x, centre y, width and height, in shares of the picture
+    moves: the root of the speed forward, down, back and up, on a grid in the box
+    speeds: the speed in any direction, on the fine grid
+    swings: how fast the upper body goes forward and up
+    """
     rows, columns = field.shape[1:3]
     region = viewpoint.region
     down, across = _cells(region.top, region.bottom, rows), _cells(region.left, region.right, columns)
@@ -70,9 +75,18 @@ def follow(field: Floats, viewpoint: Viewpoint) -> Arrays:
     inside = np.array([_sample(cells, *place) for cells, place in zip(velocity, places, strict=False)]) * rows
     if viewpoint.flipped:
         inside = inside[:, :, ::-1] * np.float32([-1, 1])
-    moves = _by_moment(np.sqrt(np.maximum(np.concatenate([inside, -inside], -1), 0)))
+    coarse = (inside[:, ::2, ::2] + inside[:, 1::2, ::2] + inside[:, ::2, 1::2] + inside[:, 1::2, 1::2]) / 4
+    rising = np.maximum(coarse[:, : GRID // 2, :, 0] - coarse[:, : GRID // 2, :, 1], 0)
+    measures = {
+        "moves": np.sqrt(np.maximum(np.concatenate([coarse, -coarse], -1), 0)),
+        "speeds": np.hypot(inside[..., 0], inside[..., 1]),
+        "swings": rising.max((1, 2)),
+    }
     boxes = np.column_stack([x / columns, y / rows, side / columns, side / rows])
-    return {"boxes": boxes.astype(np.float32), "moves": moves.astype(np.float16)}
+    return {
+        "boxes": boxes.astype(np.float32),
+        **{k: _by_moment(v).astype(np.float16) for k, v in measures.items()},
+    }
 
 
 def _path(present: Floats) -> tuple[Floats, Floats, Floats]:
@@ -92,14 +106,12 @@ def _path(present: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def _sample(velocity: Floats, x: float, y: float, side: float) -> Floats:
-    """The velocity in a box, on the grid, as a share of the box's side."""
-    scale = side / (2 * GRID)
+    """The velocity in a box, on the fine grid, as a share of the box's side."""
+    scale = side / FINE
     shift = (scale - side - 1) / 2
     matrix = np.array([[scale, 0, x + shift], [0, scale, y + shift]])
-    fine = cv2.warpAffine(
-        velocity, matrix, (2 * GRID, 2 * GRID), flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
-    )
-    return np.asarray(cv2.resize(fine, (GRID, GRID), interpolation=cv2.INTER_AREA) / side, np.float32)
+    fine = cv2.warpAffine(velocity, matrix, (FINE, FINE), flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR)
+    return np.asarray(fine / side, np.float32)
 
 
 def _smooth(series: Floats, sigma: float) -> Floats:
