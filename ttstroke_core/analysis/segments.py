@@ -5,7 +5,7 @@ so dragging it is instant and never moves a boundary.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +20,8 @@ Candidate = tuple[float, float, float]
 
 _LEVELS = (0.5, 0.15)  # Clear strokes take their places first, and faint ones fill the gaps.
 _INSIDE_WEIGHT = 30  # What a stroke of the usual length gains, for each unit of probability above the level.
-_BONUS = 3.0  # For each stroke: a sharp boundary is rarely as sure as one half.
+_BONUS = 2.0  # For each stroke: a sharp boundary is rarely as sure as one half.
+_ECHO = 0.7  # The IoU from which two spans show one movement.
 _SHARED = 3  # Rows by which the end of a stroke may pass the start of the next.
 
 
@@ -56,6 +57,17 @@ def as_hints(candidates: Iterable[Candidate], rows: int) -> Floats:
         row = min(int(begin), rows - 1)
         hints[row] = begin - row, end - row, score
     return hints
+
+
+def without_echoes(candidates: Sequence[Candidate], rivals: Sequence[Candidate]) -> list[Candidate]:
+    """Those that no surer rival covers almost exactly. Rivals are in order and do not overlap."""
+    starts, kept = [rival[0] for rival in rivals], []
+    for begin, end, score in candidates:
+        at = bisect_right(starts, (begin + end) / 2)
+        first, last, best = rivals[at - 1] if at else (0, 0, 0)
+        if best <= score or min(end, last) - max(begin, first) < _ECHO * (max(end, last) - min(begin, first)):
+            kept.append((begin, end, score))
+    return kept
 
 
 def pair_boundaries(inside: Floats, begins: Floats, ends: Floats, lengths: Lengths) -> list[Candidate]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ttstroke_core.analysis.curves import Curve
-from ttstroke_core.analysis.segments import Candidate, as_hints
+from ttstroke_core.analysis.segments import Candidate, as_hints, without_echoes
 from ttstroke_core.domain.footage import Footage, Region
 from ttstroke_core.ml.damage import note_damage
 from ttstroke_core.ml.quick.body import Floats, describe
@@ -50,20 +50,32 @@ def growing_curves(scorer: Scorer, footage: Footage, progress: Progress) -> Iter
                 scores[player].append(rows[own.begin - wide.begin : own.end - wide.begin])
             if last or time.monotonic() > due:
                 began = time.monotonic()
-                yield tuple(_curve(scorer, motion, np.concatenate(scores[p]), p) for p in regions)
+                yield _curves(scorer, motion, regions, scores)
                 # A long curve takes a while to cut and to show, which must not come to rule the time.
                 due = time.monotonic() + max(_PATIENCE, 20 * (time.monotonic() - began))
 
 
-def _curve(scorer: Scorer, motion: Motion, scores: Floats, player: str | None) -> Curve:
-    stroke, candidates = scorer.candidates(scores)
-    rows = len(stroke)
-    return Curve(
-        frames=motion.frames[:rows],
-        scores=np.stack([1 - stroke, stroke], 1),
-        rate=RATE,
-        end=int(motion.frames[rows]) if rows < len(motion) else motion.footage.frames,
-        kind=scorer.kind,
-        hints=as_hints(candidates, rows),
-        player=player,
+def _curves(
+    scorer: Scorer, motion: Motion, regions: dict[str | None, Region], scores: dict[str | None, list[Floats]]
+) -> tuple[Curve, ...]:
+    found = {player: scorer.candidates(np.concatenate(rows)) for player, rows in scores.items()}
+    curves = []
+    for player, (stroke, candidates) in found.items():
+        # Where regions meet, one swing shows in both. Opponents never swing at the very same time.
+        for other, (_, rivals) in found.items():
+            if other != player and _meet(regions[player], regions[other]):
+                candidates = without_echoes(candidates, rivals)
+        rows = len(stroke)
+        end = int(motion.frames[rows]) if rows < len(motion) else motion.footage.frames
+        both, hints = np.stack([1 - stroke, stroke], 1), as_hints(candidates, rows)
+        curves.append(Curve(motion.frames[:rows], both, RATE, end, scorer.kind, hints=hints, player=player))
+    return tuple(curves)
+
+
+def _meet(one: Region, other: Region) -> bool:
+    return (
+        one.left < other.right
+        and other.left < one.right
+        and one.top < other.bottom
+        and other.top < one.bottom
     )

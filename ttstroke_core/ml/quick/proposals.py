@@ -8,7 +8,7 @@ from ttstroke_core.analysis.segments import Candidate
 from ttstroke_core.ml.quick.body import Floats, activity, blur
 from ttstroke_core.ml.quick.motion import RATE
 
-_AROUND = 8 * RATE + 1
+_AROUND = 5 * RATE + 1
 _STILL = 0.02  # Body radii a second: less is breathing, or noise.
 _EDGE = 0.15  # A burst lasts while it is above this share of the strongest motion around.
 _SHORTEST = round(0.4 * RATE)
