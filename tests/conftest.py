@@ -66,6 +66,7 @@ def launcher(qtbot, monkeypatch):
     from ttstroke_gui import launcher
 
     monkeypatch.setattr(launcher, "ENGINE_DELAY_MS", 10**9)
+    launcher.memory.settings().setValue("preparation/paused", "yes")
     opener = launcher.Launcher()
     yield opener
     if opener.window:

@@ -58,7 +58,7 @@ class Job(Progress):
 
 
 class Jobs(QObject):
-    """A queue with one worker. The project is saved before each job and read again after it."""
+    """A queue with one worker. Its project, if any, is saved before each job and read again after it."""
 
     changed = Signal()  # a job was added or has ended, in whatever way
     noted = Signal(str)
@@ -66,7 +66,7 @@ class Jobs(QObject):
     refreshed = Signal()  # a job changed the project's files
     _posted = Signal(object)
 
-    def __init__(self, project: Project, parent: QObject, niceness: int = 10) -> None:
+    def __init__(self, project: Project | None, parent: QObject, niceness: int = 10) -> None:
         super().__init__(parent)
         self.active: list[Job] = []
         self._project, self._worker = project, Worker(niceness)
@@ -104,11 +104,12 @@ class Jobs(QObject):
             if job.cancelled.is_set():
                 raise Cancelled
             job.stage("Starting")
-            self._project.save()
+            if self._project:
+                self._project.save()
             try:
                 result = self._worker.run(job.work, job, job.cancelled)
             finally:
-                if self._project.files.refresh():
+                if self._project and self._project.files.refresh():
                     self.refreshed.emit()
             if done := job.done:
                 self.post(lambda: done(result))

@@ -147,7 +147,8 @@ class MainWindow(DropWindow):
         at = list(Page).index(self.state.page)
         self._tabs.setCurrentIndex(at)
         self._pages.setCurrentIndex(at)
-        (self.workbench.player if self.state.page is Page.ANNOTATE else self._pages).setFocus()
+        if widget := self._pages.currentWidget():
+            widget.setFocus()
 
     def _show_title(self) -> None:
         names = (

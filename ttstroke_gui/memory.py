@@ -4,13 +4,14 @@ import hashlib
 import os
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray
+from PySide6.QtCore import QByteArray, QSize
 from PySide6.QtWidgets import QMainWindow, QSplitter
 
 from ttstroke_gui.settings import settings, text_setting
 from ttstroke_gui.state import State
 
 MOST_RECENT = 8
+FRAME = QSize(2, 32)  # room for a title bar
 
 
 def recent_projects() -> list[Path]:
@@ -33,7 +34,7 @@ def recall_layout(window: QMainWindow) -> None:
     if isinstance(geometry := store.value("layout/window"), QByteArray):
         window.restoreGeometry(geometry)
     else:
-        window.resize(window.screen().availableSize().boundedTo(window.size()))
+        window.resize((window.screen().availableSize() - FRAME).boundedTo(window.size()))
     for splitter in _splitters(window):
         if isinstance(sizes := store.value(f"layout/{splitter.objectName()}"), QByteArray):
             splitter.restoreState(sizes)

@@ -34,6 +34,7 @@ class Workbench(QSplitter):
             self.player, Drawing(state), self.review, self.deciding, self.videos, self.timeline, self.regions,
         ]  # fmt: skip
 
+        self.setFocusProxy(self.player)
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.tabBar().setDrawBase(False)

@@ -34,7 +34,7 @@ class Sheet:
         sheet = Sheet(self.footage, annotations, self.run)
         sheet._offered, sheet._opinions = self._offered, self._opinions
         if annotations.marks == self.annotations.marks:
-            sheet._decisions = self._decisions
+            sheet._decisions, sheet.reviewed_share = self._decisions, self.reviewed_share
         near = {id(item): item for span in touched for item in self._offered.overlapping(span)}
         if all(sheet.is_open(item) == (item in self.suggestions) for item in near.values()):
             sheet.suggestions = self.suggestions
@@ -73,7 +73,7 @@ class Sheet:
             spans = intersect(spans, self.annotations.marked(MarkKind.REVIEWED, each))
         return spans
 
-    @property
+    @cached_property
     def reviewed_share(self) -> float:
         return frame_count(self.reviewed()) / max(1, self.footage.frames)
 

@@ -73,6 +73,7 @@ class VideoMenu(QMenu):
             _choice(counted, name, name == names[0], partial(change, "Change whose labels count", lead=name))
         counted.setEnabled(bool(names))
         self.addSeparator()
+        self.addAction("Find the file…", self._ask_folder)
         self.addAction("Remove from the project", partial(change, f"Remove {footage.name}", removed=True))
 
     def _ask_rate(self, footage: Footage) -> None:

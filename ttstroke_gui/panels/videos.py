@@ -22,7 +22,7 @@ class VideoList(LazyPanel):
         self._state, self._menu, self._model = state, menu, _Videos()
         self._sheets: dict[str, Sheet] = {}
         self._heading = text("Videos", "heading")
-        self.search = QLineEdit(placeholderText="Filter by name, folder or split", clearButtonEnabled=True)
+        self.search = QLineEdit(placeholderText="Filter by name or split", clearButtonEnabled=True)
         self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.view = QListView(uniformItemSizes=True)
         self.view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
