@@ -51,6 +51,7 @@ def panel(qtbot, state, video):
     state.window.show()
     qtbot.waitExposed(state.window)
     state.reload()
+    qtbot.waitUntil(lambda: bool(panel.canvas.lane("waveform")), timeout=20_000)  # It shifts the others.
     yield panel
     panel.shut_down()
 
@@ -313,8 +314,7 @@ def test_the_view_follows_the_playhead_and_the_overview(qtbot, state, panel):
     assert state.frame == pytest.approx(250, abs=1) and state.frame in state.view
 
 
-def test_lanes_appear_when_ready_and_hidden_ones_are_remembered(qtbot, state, panel, canvas):
-    qtbot.waitUntil(lambda: bool(canvas.lane("waveform")))
+def test_only_lanes_with_something_appear_and_hidden_ones_are_remembered(qtbot, state, panel, canvas):
     assert [lane.kind for lane in canvas.lanes] == ["ruler", "thumbnails", "waveform", "strokes", "reviewed"]
     panel.toggle_lane("thumbnails")
     again = TimelinePanel(state)

@@ -125,18 +125,16 @@ class Cutter(QObject):
         return show
 
     def _store(self, sheet: Sheet, curves: tuple[Curve, ...], run: Run) -> None:
-        state, ours = self._state, (sheet.run, self._stored)
-
-        def updated(now: Run) -> Run:
-            """A job may meanwhile have filled in labels, or stored another model's run."""
-            if now in ours:
-                return run
-            return _cut_again(now, curves, run.decision) if now.detector == run.detector else now
-
+        state, now = self._state, self._state.project.run(sheet.footage.id)
         if self._wish == run.decision:
             self._wish = None
-        self.trial, self._stored = None, run
-        state.project.update_run(sheet.footage.id, updated)
+        if now.detector != run.detector:  # Another model's run has come meanwhile.
+            self._source = run = now
+        elif now is not sheet.run and now is not self._stored:  # More labels have.
+            self._source, run = now, _cut_again(now, curves, run.decision)
+        self.trial, self._stored, once = None, run, [run]
+        # The project keeps every update, so this one must not hold on to thousands of suggestions.
+        state.project.update_run(sheet.footage.id, lambda newer: once.pop() if once else newer)
         state.saver.soon()
         state.reload()
         self.tried.emit()
