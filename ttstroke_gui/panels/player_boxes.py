@@ -1,9 +1,9 @@
 """The players' regions on the picture, and dragging them."""
 
 from collections.abc import Callable
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QMouseEvent, QPainter, QPen
 
 from ttstroke_core.domain.footage import Player, Region
@@ -26,7 +26,7 @@ _CURSORS = {
 
 @dataclass(frozen=True)
 class Grip:
-    """Where a region is held: -1 or 1 for its first or last edge along each axis, and (0, 0) for all of it."""
+    """Where a region is held: -1 or 1 for the first or last edge along each axis, or (0, 0) for all."""
 
     player: Player
     edges: tuple[int, int]
@@ -63,6 +63,8 @@ class PlayerBoxes:
         footage = self._state.footage
         if not footage or not (self.editing or self.shown):
             return
+        # Outside editing this is drawn on every picture of playback, and its lines are all upright.
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, self.editing)
         players = footage.players if self.editing else footage.active_players
         chosen = self.selected if self.editing else self._state.player if len(players) > 1 else None
         for player in sorted(players, key=lambda player: player.id == chosen):
@@ -137,9 +139,10 @@ def _edge(at: float, low: float, high: float) -> int:
 
 
 def _area(region: Region, box: QRectF) -> QRectF:
-    left, top, right, bottom = astuple(region)
-    x, y, width, height = box.x(), box.y(), box.width(), box.height()
-    return QRectF(x + left * width, y + top * height, (right - left) * width, (bottom - top) * height)
+    def point(x: float, y: float) -> QPointF:
+        return box.topLeft() + QPointF(x * box.width(), y * box.height())
+
+    return QRectF(point(region.left, region.top), point(region.right, region.bottom))
 
 
 def _pens(colour: QColor, width: float, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> tuple[QPen, QPen]:
@@ -149,11 +152,15 @@ def _pens(colour: QColor, width: float, style: Qt.PenStyle = Qt.PenStyle.SolidLi
 
 def _paint_corners(painter: QPainter, area: QRectF, colour: QColor) -> None:
     arm = min(12, area.width() / 3, area.height() / 3)
-    for pen in _pens(colour, 1.2):
+    lines = [
+        line
+        for x, across in ((area.left(), arm), (area.right(), -arm))
+        for y, down in ((area.top(), arm), (area.bottom(), -arm))
+        for line in (QLineF(x, y, x + across, y), QLineF(x, y, x, y + down))
+    ]
+    for pen in _pens(colour, 1):
         painter.setPen(pen)
-        for x, across in ((area.left(), arm), (area.right(), -arm)):
-            for y, down in ((area.top(), arm), (area.bottom(), -arm)):
-                painter.drawPolyline([QPointF(x + across, y), QPointF(x, y), QPointF(x, y + down)])
+        painter.drawLines(lines)
 
 
 def _paint_box(painter: QPainter, area: QRectF, colour: QColor, ignored: bool, handles: bool) -> None:

@@ -107,7 +107,7 @@ def _calibrate(logits: Floats, classes: Indices) -> np.float32:
 
 
 def _fit_hitter(views: Views, rows: Floats, chosen: Indices) -> tuple[Floats, Floats]:
-    """Weights that favour the chosen rows over their rivals, and each row's logit with its stroke left out."""
+    """Weights that favour chosen rows over their rivals, and each row's logit with its stroke left out."""
     rivals, logits = np.setdiff1d(np.arange(len(rows)), chosen), np.zeros(len(rows), np.float32)
     if not len(rivals):
         return np.zeros(rows.shape[1], np.float32), logits

@@ -15,13 +15,13 @@ Pair = tuple[Body, Body]
 _GLANCE = RATE // 2  # Steps in which a player moves every limb, yet stays in one place.
 _SAMPLED = (1 / 6, 1 / 2, 5 / 6)  # Where a long video is looked at; its start is often only the set-up.
 _STRONG, _FAINT = 2, 1  # The least strength of a player, and of a distant opponent.
-_TOGETHER = 0.5  # Opponents move in at least this share of the glances in which anybody does.
+_TOGETHER = 0.45  # Opponents move in at least this share of the glances in which anybody does.
 
 
 def find_players(footage: Footage, progress: Progress = SILENT) -> tuple[Player, ...]:
     """One player, or two opponents. The same video always gives the same answer."""
     with Motion(footage) as motion:
-        found = motion.cached(0, "players", ["names", "regions"], lambda: _search(motion, progress))
+        found = motion.cached(0, "players2", ["names", "regions"], lambda: _search(motion, progress))
     return tuple(
         Player(str(number), str(name), Region(*box))
         for number, (name, box) in enumerate(zip(found["names"], found["regions"].tolist(), strict=True), 1)
@@ -72,12 +72,14 @@ def _face_across(left: Body, right: Body, columns: int) -> bool:
 
 def _face_along(near: Body, far: Body) -> bool:
     """Whether one could stand behind a table that is seen from the other's end."""
-    return near.y - far.y > near.height / 2 and far.top < near.top and far.height > near.height / 4
+    higher = near.y - far.y > near.height / 3 and far.top < near.top
+    # One person's legs and trunk are also one above the other, but the upper of those is the larger.
+    return higher and near.height / 4 < far.height <= near.height
 
 
 def _around(bodies: Sequence[Body], shape: tuple[int, int], stray: float = 0.08) -> Region:
     """Where these bodies are with room for a swing, leaving out the `stray` share on each side."""
-    lows = [(body.x - 0.7 * body.height, body.top - 0.2 * body.height) for body in bodies]
-    highs = [(body.x + 0.7 * body.height, body.bottom + 0.1 * body.height) for body in bodies]
+    lows = [(body.x - 0.6 * body.height, body.top - 0.2 * body.height) for body in bodies]
+    highs = [(body.x + 0.6 * body.height, body.bottom + 0.1 * body.height) for body in bodies]
     corners = np.array([np.quantile(lows, stray, axis=0), np.quantile(highs, 1 - stray, axis=0)])
     return Region(*np.clip(corners / shape[::-1], 0, 1).ravel().tolist())
