@@ -1,7 +1,6 @@
-"""Other people's files as text, XML or JSON, within stated limits."""
+"""Other people's files as bytes, text or XML, within stated limits."""
 
 import gzip
-import json
 import re
 import zlib
 from collections.abc import Sized
@@ -43,16 +42,6 @@ def read_text(path: Path) -> str:
         return read_bytes(path).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise FileError(path, "is not UTF-8 text. Save it as UTF-8 (in Excel, as “CSV UTF-8”).") from None
-
-
-def read_json(path: Path) -> Any:
-    data = read_bytes(path)
-    check_count(path, data.count(b"{"), "objects")
-    check_count(path, data.count(b"["), "lists")
-    try:
-        return json.loads(data)
-    except (ValueError, RecursionError) as error:
-        raise FileError(path, f"is not valid JSON: {error}.") from None
 
 
 def read_xml(path: Path) -> Element:

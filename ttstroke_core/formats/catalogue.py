@@ -1,0 +1,15 @@
+"""The formats that a project can be exported in."""
+
+from enum import StrEnum
+
+
+class Format(StrEnum):
+    XML = "xml"
+    CSV = "csv"
+    EAF = "eaf"
+    BORIS = "boris"
+    LABEL_STUDIO = "label-studio"
+    ACTIVITYNET = "activitynet"
+    CLIPS = "clips"
+    CURVES = "curves"
+    SUBMISSION = "submission"

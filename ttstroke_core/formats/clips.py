@@ -1,0 +1,93 @@
+"""Each stroke as a video of its own, in class folders that import again as a dataset."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from pydantic import TypeAdapter
+
+from ttstroke_core.atomic import replacing
+from ttstroke_core.domain.labels import NEGATIVE
+from ttstroke_core.domain.span import Span
+from ttstroke_core.errors import FileError
+from ttstroke_core.formats.json_files import json_bytes, read_json, shaped
+from ttstroke_core.formats.layout import CLIP_SOURCES, class_folder
+from ttstroke_core.formats.outgoing import Outgoing
+from ttstroke_core.names import file_name
+from ttstroke_core.progress import Progress
+from ttstroke_core.video.probe import open_footage
+from ttstroke_core.video.reader import DamagedFrame, Video
+from ttstroke_core.video.writer import VideoWriter
+
+
+@dataclass(frozen=True)
+class Clip:
+    name: PurePosixPath
+    span: Span
+
+
+def plan_clips(videos: Sequence[Outgoing]) -> list[list[Clip]]:
+    """Each video's clips: [SPLIT/]LABEL/STEM_BEGIN-END.mp4, under names that no two share."""
+    taken: set[str] = set()
+    planned = []
+    for video in videos:
+        footage = video.footage
+        pieces = [(action.span, action.move) for action in video.actions if action.score is None]
+        if footage.trimmed and not pieces and video.sheet.background() == [footage.span]:
+            pieces = [(footage.span, NEGATIVE)]
+        stem = file_name("_".join(video.name.with_suffix("").parts).encode(errors="replace").decode())
+        clips = []
+        for span, label in pieces:
+            name = f"{stem}_{span.begin:06d}-{span.end:06d}"
+            while name.casefold() in taken:
+                name += "+"
+            taken.add(name.casefold())
+            clips.append(Clip(PurePosixPath(footage.split or "", class_folder(label), f"{name}.mp4"), span))
+        planned.append(clips)
+    return planned
+
+
+def cut(
+    video: Outgoing, clips: Sequence[Clip], folder: Path, progress: Progress
+) -> Iterator[Path | FileError]:
+    """Write each clip, and yield its path or why its frames could not be read."""
+    with open_footage(video.footage) as source:
+        for clip in clips:
+            try:
+                with replacing(folder / clip.name) as scratch:
+                    _encode(source, clip.span, scratch, progress)
+                yield folder / clip.name
+            except DamagedFrame as error:
+                yield error
+
+
+def remove_earlier(folder: Path, spare: Collection[Path]) -> None:
+    """Clear an export that is being replaced, whose clips would otherwise stay under their old labels."""
+    if (folder / CLIP_SOURCES).is_file():
+        names = read_sources(folder / CLIP_SOURCES)
+        for path in (*folder.glob("*/*.mp4"), *folder.glob("*/*/*.mp4")):
+            if path.name in names and path.resolve() not in spare:
+                path.unlink()
+
+
+def sources_json(videos: Sequence[Outgoing], planned: Sequence[Sequence[Clip]]) -> bytes:
+    """The recording of each clip, so that a clip is never held out while its source is trained on."""
+    pairs = zip((video.footage for video in videos), planned, strict=True)
+    return json_bytes({clip.name.name: f.recording or f.fingerprint for f, clips in pairs for clip in clips})
+
+
+def read_sources(path: Path) -> dict[str, str]:
+    return shaped(path, read_json(path), TypeAdapter(dict[str, str]), "a list of clips' sources")
+
+
+def _encode(source: Video, span: Span, path: Path, progress: Progress) -> None:
+    """Exactly these frames, upright and at their own times."""
+    times = source.clock.seconds(list(range(span.begin, span.end)))
+    with VideoWriter(path, source.size, source.fps, capture_rate=source.capture_rate) as writer:
+        for picture, seconds in zip(source.read(span), times - times[0], strict=True):
+            writer.write(picture, seconds)
+            progress.advance()
+    if any(span.overlap(damage) for damage in source.damaged):
+        raise DamagedFrame(
+            source.path, f"frames {span.begin} to {span.end} are damaged, so they have no clip."
+        )

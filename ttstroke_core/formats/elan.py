@@ -1,0 +1,138 @@
+"""ELAN's annotation files, one for each video."""
+
+import mimetypes
+from collections import defaultdict
+from collections.abc import Sequence
+from urllib.parse import quote, unquote
+
+from lxml import etree
+
+from ttstroke_core.domain.stroke import now
+from ttstroke_core.errors import FileError
+from ttstroke_core.formats.files import Element, read_xml, tag, xml_bytes, xml_text
+from ttstroke_core.formats.naming import companions
+from ttstroke_core.formats.outgoing import Files, Outgoing, Timed, lanes
+from ttstroke_core.formats.reading import Interval, Reading
+from ttstroke_core.formats.times import number
+
+ALL_TIERS = "all"
+_SUGGESTED = "TTStroke suggestions"  # The linguistic type of tiers that hold a model's guesses.
+_RATES = {"milliseconds": 1000.0, "PAL-frames": 25.0, "NTSC-frames": 30000 / 1001}
+_SCHEMA = "{http://www.w3.org/2001/XMLSchema-instance}noNamespaceSchemaLocation"
+
+
+def read(reading: Reading) -> None:
+    root = read_xml(reading.path)
+    header = root.find("HEADER")
+    if tag(root) != "annotation_document" or header is None:
+        raise FileError(reading.path, "is not an ELAN file.")
+    rate = _RATES.get(header.get("TIME_UNITS", "milliseconds"))
+    if rate is None:
+        raise FileError(reading.path, f"counts time in “{header.get('TIME_UNITS')}”, which is unknown.")
+    reference, origin = _media(reading, header)
+    reading.add_all({reference: _intervals(reading, root, origin * rate / 1000)}, rate)
+
+
+def write(videos: Sequence[Outgoing]) -> Files:
+    names = companions([video.name for video in videos], ".eaf")
+    return {name: xml_bytes(_document(video)) for name, video in zip(names, videos, strict=True)}
+
+
+def _media(reading: Reading, header: Element) -> tuple[str, float]:
+    """The linked video, best one that the project knows, and the milliseconds at which it starts."""
+    linked = []
+    for media in header.iterfind("MEDIA_DESCRIPTOR"):
+        url = media.get("MEDIA_URL") or media.get("RELATIVE_MEDIA_URL") or ""
+        # ELAN itself leaves names unescaped, so the address is tried as it stands first.
+        name = url if reading.finder.matches(url) else unquote(url, errors="surrogateescape")
+        known, sound = bool(reading.finder.matches(name)), media.get("MIME_TYPE", "").startswith("audio")
+        linked.append(((sound, not known), name, number(media.get("TIME_ORIGIN", "")) or 0.0))
+    (sound, unknown), name, origin = min(linked, key=lambda each: each[0], default=((True, True), "", 0.0))
+    return "" if sound and unknown else name, origin
+
+
+def _intervals(reading: Reading, root: Element, origin: float) -> list[Interval]:
+    slots = {s.get("TIME_SLOT_ID"): number(s.get("TIME_VALUE", "").strip()) for s in root.iter("TIME_SLOT")}
+    annotations = {each.get("ANNOTATION_ID"): each for each in root.iterfind("TIER/ANNOTATION/*")}
+    tiers = {tier.get("TIER_ID", ""): tier for tier in root.iterfind("TIER") if len(tier)}
+    wanted = ALL_TIERS
+    if len(tiers) > 1:
+        wanted = reading.choose("tier", "Which tier holds the strokes?", [ALL_TIERS, *tiers], ALL_TIERS)
+    intervals = []
+    for name, tier in tiers.items():
+        if wanted == ALL_TIERS and tier.find("ANNOTATION/REF_ANNOTATION") is not None:
+            reading.leave_out("in a tier that only describes another (read one with --tier)", name, len(tier))
+        elif wanted in (ALL_TIERS, name):
+            player = tier.get("PARTICIPANT", "")
+            score = 1.0 if tier.get("LINGUISTIC_TYPE_REF") == _SUGGESTED else None
+            for annotation in tier.iterfind("ANNOTATION/*"):
+                aligned = _aligned(annotation, annotations, len(tiers))
+                begin, end = (slots.get(aligned.get(f"TIME_SLOT_REF{at}")) for at in "12")
+                label = (annotation.findtext("ANNOTATION_VALUE") or "").strip()
+                if begin is None or end is None:
+                    reading.leave_out("with no times", f"line {annotation.sourceline}")
+                else:
+                    intervals.append(Interval(begin + origin, end + origin, label, player, score))
+    return intervals
+
+
+def _aligned(annotation: Element, annotations: dict[str | None, Element], tiers: int) -> Element:
+    """The annotation whose times this one shares. No true chain is longer than the tiers are many."""
+    for _ in range(min(tiers, 50)):
+        if (parent := annotation.get("ANNOTATION_REF")) is None or parent not in annotations:
+            break
+        annotation = annotations[parent]
+    return annotation
+
+
+def _document(video: Outgoing) -> Element:
+    about = {"AUTHOR": "", "DATE": now(), "FORMAT": "3.0", "VERSION": "3.0"}
+    root = etree.Element("ANNOTATION_DOCUMENT", about | {_SCHEMA: "http://www.mpi.nl/tools/elan/EAFv3.0.xsd"})
+    header = etree.SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
+    etree.SubElement(
+        header,
+        "MEDIA_DESCRIPTOR",
+        MEDIA_URL=video.footage.path.absolute().as_uri(),
+        MIME_TYPE=mimetypes.guess_type(video.footage.name)[0] or "video/*",
+        RELATIVE_MEDIA_URL=f"./{quote(video.footage.name, errors='surrogateescape')}",
+    )
+    timed = video.timed()
+    etree.SubElement(header, "PROPERTY", NAME="lastUsedAnnotationId").text = str(len(timed))
+    order = etree.SubElement(root, "TIME_ORDER")
+    # Each annotation has slots of its own, so that moving one in ELAN leaves its neighbours alone.
+    slots: dict[tuple[int, int], str] = {}
+    moments = [(t, id(each), side) for each in timed for side, t in enumerate((each.begin, each.end))]
+    for count, (seconds, owner, side) in enumerate(sorted(moments, key=lambda moment: moment[0]), 1):
+        slots[owner, side] = f"ts{count}"
+        etree.SubElement(order, "TIME_SLOT", TIME_SLOT_ID=f"ts{count}", TIME_VALUE=str(round(seconds * 1000)))
+    written = 0
+    for values, lane in _tiers(timed):
+        tier = etree.SubElement(root, "TIER", values)
+        for each in lane:
+            written += 1
+            times = {"TIME_SLOT_REF1": slots[id(each), 0], "TIME_SLOT_REF2": slots[id(each), 1]}
+            holder = etree.SubElement(tier, "ANNOTATION")
+            aligned = etree.SubElement(
+                holder, "ALIGNABLE_ANNOTATION", {"ANNOTATION_ID": f"a{written}"} | times
+            )
+            etree.SubElement(aligned, "ANNOTATION_VALUE").text = xml_text(each.action.move)
+    for kind in ("strokes", _SUGGESTED):
+        values = {"LINGUISTIC_TYPE_ID": kind, "TIME_ALIGNABLE": "true", "GRAPHIC_REFERENCES": "false"}
+        etree.SubElement(root, "LINGUISTIC_TYPE", values)
+    return root
+
+
+def _tiers(timed: Sequence[Timed]) -> list[tuple[dict[str, str], list[Timed]]]:
+    """A tier for each player, and more where strokes overlap, which ELAN does not allow within one."""
+    groups: dict[tuple[bool, str], list[Timed]] = defaultdict(list)
+    for each in timed:
+        groups[each.action.score is not None, xml_text(each.action.player)].append(each)
+    tiers = []
+    for (suggested, player), members in sorted(groups.items()) or [((False, ""), [])]:
+        for count, lane in enumerate(lanes(members) or [[]], 1):
+            name = f"{'Suggestions' if suggested else 'Strokes'}{f' {count}' if count > 1 else ''}"
+            values = {"LINGUISTIC_TYPE_REF": _SUGGESTED if suggested else "strokes", "TIER_ID": name}
+            tiers.append(
+                (values | {"TIER_ID": f"{name}: {player}", "PARTICIPANT": player} if player else values, lane)
+            )
+    return tiers

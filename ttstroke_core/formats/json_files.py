@@ -1,0 +1,46 @@
+"""Other tools' JSON, checked against the shape that each format gives it."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BeforeValidator, FiniteFloat, TypeAdapter, ValidationError
+
+from ttstroke_core.errors import FileError
+from ttstroke_core.formats.files import check_count, read_bytes
+
+T = TypeVar("T")
+
+
+def _text(value: object) -> object:
+    return "" if value is None else str(value).strip() if isinstance(value, str | int | float) else value
+
+
+Text = Annotated[str, BeforeValidator(_text)]
+"""A name, which some files give as a number or as null."""
+Number = FiniteFloat
+
+
+def read_json(path: Path) -> Any:
+    data = read_bytes(path)
+    check_count(path, data.count(b"{"), "objects")
+    check_count(path, data.count(b"["), "lists")
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise FileError(path, f"is not valid JSON: {error}.") from None
+
+
+def json_bytes(value: object) -> bytes:
+    """ASCII only, since some tools read JSON in the system's own encoding."""
+    return json.dumps(value).encode() + b"\n"
+
+
+def shaped(path: Path, data: object, shape: TypeAdapter[T], kind: str) -> T:
+    """JSON checked against the shape that a format gives it."""
+    try:
+        return shape.validate_python(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = "/".join(map(str, first["loc"]))[:200] or "the top"
+        raise FileError(path, f"is not laid out as {kind}. At {place}: {first['msg']}.") from None

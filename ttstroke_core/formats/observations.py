@@ -1,0 +1,96 @@
+"""BORIS's observations, whether they come from a project or from a table."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from ttstroke_core.formats.reading import POINT, SECONDS, Interval, Reading
+from ttstroke_core.formats.times import number
+from ttstroke_core.video.probe import clock_of
+
+SUGGESTED = "TTStroke suggestion "
+"""Begins the comment of an event that a model made, and is followed by its score."""
+OVERLAP = "overlap "
+"""Begins the modifier that keeps overlapping strokes of one label from ending each other."""
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    time: float
+    subject: str
+    code: str
+    modifier: str = ""
+    comment: str = ""
+
+
+@dataclass
+class Observation:
+    name: str
+    media: list[str] = field(default_factory=list)  # played one after another, on one clock
+    lengths: dict[str, float] = field(default_factory=dict)  # seconds, where the file gives them
+    offset: float = 0.0
+    states: list[tuple[Event, float]] = field(default_factory=list)  # each with the time that it stops
+    points: list[Event] = field(default_factory=list)
+    unpaired: list[Event] = field(default_factory=list)
+
+    def pair(self, events: Sequence[Event]) -> None:
+        """Add states from events that take turns to start and stop them."""
+        running: dict[tuple[str, str, str], Event] = {}
+        for event in sorted(events, key=lambda event: event.time):
+            if start := running.pop(key := (event.subject, event.code, event.modifier), None):
+                self.states.append((start, event.time))
+            else:
+                running[key] = event
+        self.unpaired += running.values()
+
+
+def deliver(reading: Reading, observations: Sequence[Observation]) -> None:
+    modified = sum(bool(_modifier(start)) for each in observations for start, _ in each.states)
+    question = "Should a behaviour's modifiers be dropped, or joined to its name?"
+    joined = bool(modified) and reading.choose("modifiers", question, ("drop", "join"), "drop") == "join"
+    if modified and not joined:
+        reading.note(f"the modifiers of {modified:,} events were dropped. Keep them with --modifiers join.")
+    intervals: dict[str, list[Interval]] = defaultdict(list)
+    several = any(each.media for each in observations) and "video" not in reading.answers
+    for each in observations:
+        for reason, events in ((POINT, each.points), ("that never stops", each.unpaired)):
+            for event in events:
+                reading.leave_out(reason, f"“{each.name}” {event.code}")
+        starts = _starts(reading, each)
+        for start, stop in each.states:
+            at = max(0, bisect_right(starts, start.time + 0.0006) - 1)
+            if not each.media and several:
+                reading.leave_out("in a live observation, which has no video", f"“{each.name}”")
+            elif at == len(starts) - 1 < len(each.media) - 1:
+                reading.leave_out("after a video of unknown length", f"“{each.name}”")
+            else:
+                label = f"{start.code} {_modifier(start)}" if joined else start.code
+                times = round(start.time - starts[at], 6), round(stop - starts[at], 6)
+                reference = each.media[at] if each.media else ""
+                intervals[reference].append(Interval(*times, label, start.subject, _score(start)))
+    reading.add_all(intervals, SECONDS)
+
+
+def _starts(reading: Reading, observation: Observation) -> list[float]:
+    """When each video begins on the observation's clock, as far as their lengths are known."""
+    lengths = []
+    for name in observation.media[:-1]:
+        matches = reading.finder.matches(name)
+        length = observation.lengths.get(name) or (len(matches) == 1 and clock_of(matches[0]).duration)
+        if not length:
+            break
+        lengths.append(length)
+    return list(accumulate(lengths, initial=observation.offset))
+
+
+def _modifier(event: Event) -> str:
+    chosen = (part.strip() for part in event.modifier.split("|"))
+    return " ".join(part for part in chosen if part not in ("", "None") and not part.startswith(OVERLAP))
+
+
+def _score(event: Event) -> float | None:
+    if event.comment.startswith(SUGGESTED):
+        return number(event.comment.removeprefix(SUGGESTED)) or 0.0
+    return None

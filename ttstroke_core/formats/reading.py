@@ -1,0 +1,216 @@
+"""What every reader works with: the project's videos, the person's answers, and where its findings go."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from ttstroke_core.domain.footage import Footage
+from ttstroke_core.domain.span import Span
+from ttstroke_core.errors import FileError
+from ttstroke_core.formats.naming import VideoFinder
+from ttstroke_core.formats.times import number
+from ttstroke_core.formats.ttstroke_xml import Action, Detection
+from ttstroke_core.video.probe import clock_of
+from ttstroke_core.wording import count
+
+SECONDS = 1.0
+OWN_RATE = "video"
+UNKNOWN_VIDEO = "on a video that is not in the project"
+PAST_THE_END = "past the end of the video"
+POINT = "at a single instant (point event)"
+_NAMED = 8
+
+
+class Interval(NamedTuple):
+    """A stroke as a file gives it, in the file's own unit, with an exclusive end."""
+
+    begin: float
+    end: float
+    label: str = ""
+    player: str = ""
+    score: float | None = None  # only a model's guess has one
+
+
+@dataclass(frozen=True)
+class Question:
+    """Something that a file leaves open. `key` is also the command-line option that answers it."""
+
+    key: str
+    text: str
+    options: tuple[str, ...]
+    answer: str | None = None  # given or assumed; None while it holds the file up
+    free: bool = False  # whether any text will do
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """What one file says about one video, in frames."""
+
+    video: str
+    detection: Detection
+    clip: bool = False  # whether it makes the video a trimmed clip
+    reference: str = ""
+
+
+@dataclass
+class LeftOut:
+    """What cannot be carried over: how many for each reason, and where."""
+
+    places: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+
+    def add(self, reason: str, place: str, amount: int = 1) -> None:
+        if amount:
+            self.places[reason][place] += amount
+
+    def total(self, reason: str) -> int:
+        return self.places[reason].total() if reason in self.places else 0
+
+    def lines(self) -> list[str]:
+        return [f"Left out: {self.total(r):,} {r}: {listed(places)}." for r, places in self.places.items()]
+
+
+@dataclass
+class Findings:
+    arrivals: list[Arrival] = field(default_factory=list)
+    questions: dict[str, Question] = field(default_factory=dict)
+    left_out: LeftOut = field(default_factory=LeftOut)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Reading:
+    """One file being read."""
+
+    path: Path
+    finder: VideoFinder
+    answers: Mapping[str, str]
+    found: Findings
+
+    def choose(
+        self, key: str, text: str, options: Sequence[str], default: str | None = None, free: bool = False
+    ) -> str:
+        """The person's answer, or the default. With neither, the file waits for one."""
+        given = self.answers.get(key)
+        answer = default if given is None else given
+        if given is not None and not free:
+            answer = next((o for o in options if o.casefold() == given.strip().casefold()), None)
+        if answer is None or key not in self.found.questions:
+            self.found.questions[key] = Question(key, text, tuple(options), answer, free)
+        if answer is None:
+            raise FileError(self.path, f"{text} Answer with --{key}: {listed(options, 'or')}.")
+        return answer
+
+    def rate(self, default: str | None) -> float | None:
+        """The rate at which the file counts frames, or None for its videos' own."""
+        question = "At what rate are frames counted?"
+        answer = self.choose(
+            "rate", question, (OWN_RATE, "24", "25", "29.97", "30", "60"), default, free=True
+        )
+        if answer != OWN_RATE and not 0.1 <= (number(answer) or 0) <= 10_000:
+            raise FileError(self.path, f"“{answer[:40]}” is not a frame rate.")
+        return number(answer)
+
+    def note(self, text: str) -> None:
+        self.found.notes.append(f"{self.path.name}: {text}")
+
+    def leave_out(self, reason: str, place: str = "", amount: int = 1) -> None:
+        self.found.left_out.add(reason, f"{self.path.name} {place}".strip(), amount)
+
+    def videos(self, references: Iterable[str]) -> dict[str, Footage | None]:
+        """The video that each reference means, if the project has it. An empty reference names none."""
+        found = {name: self._named(name) if name else self._unnamed() for name in dict.fromkeys(references)}
+        if len(found) == 1 and not any(found.values()):
+            return {name: self._chosen(f"Which video is {name}?", "") for name in found}
+        return found
+
+    def add_all(self, intervals: Mapping[str, Sequence[Interval]], rate: float | None = None) -> None:
+        """Take the intervals of each video, by its reference."""
+        for reference, video in self.videos(name for name in intervals if intervals[name]).items():
+            self.add(reference, video, intervals[reference], rate)
+
+    def add(
+        self, reference: str, video: Footage | None, intervals: Sequence[Interval], rate: float | None = None
+    ) -> None:
+        """Take intervals that count `rate` units a second, or without one the video's own frames."""
+        if video is None:
+            self.leave_unplaced(reference, len(intervals))
+        else:
+            self.deliver(reference, video, Detection(self.actions(video, intervals, rate), reviewed=()))
+
+    def deliver(self, reference: str, video: Footage, detection: Detection, clip: bool = False) -> None:
+        self.found.arrivals.append(Arrival(video.id, detection, clip, reference))
+
+    def leave_unplaced(self, reference: str, amount: int) -> None:
+        several = len(self.finder.matches(reference)) > 1
+        reason = "on a name that fits several videos (add its folder)" if several else UNKNOWN_VIDEO
+        self.found.left_out.add(reason, re.sub(r".*[/\\]", "", reference) or self.path.name, amount)
+
+    def actions(
+        self, video: Footage, intervals: Sequence[Interval], rate: float | None
+    ) -> tuple[Action, ...]:
+        """Those that fit in the video, on its nearest frames."""
+        limit, slack = float(video.frames), 0.0
+        if rate:
+            clock = clock_of(video)
+            # Other tools round a video's length, or take it from the sound.
+            limit, slack = clock.duration * rate, max(1 / video.fps, 0.01) * rate
+        fitting = [each for each in intervals if self._fits(video, each, limit + slack, slack / 2)]
+        spans = [(int(each.begin), int(each.end)) for each in fitting]
+        if rate and fitting:
+            begins = clock.nearest([each.begin / rate for each in fitting]).clip(max=video.frames - 1)
+            ends = clock.nearest([each.end / rate for each in fitting]).clip(min=begins + 1)
+            spans = list(zip(begins.tolist(), ends.tolist(), strict=True))
+        return tuple(Action(Span(*span), *each[2:]) for span, each in zip(spans, fitting, strict=True))
+
+    def _fits(self, video: Footage, interval: Interval, limit: float, slack: float) -> bool:
+        begin, end = interval.begin, interval.end
+        if -slack <= begin < end <= limit:
+            return True
+        if end <= begin:
+            reason = POINT if end == begin else "ending before it begins"
+        else:
+            reason = "before the start of the video" if begin < -slack else PAST_THE_END
+        self.found.left_out.add(reason, f"{video.name} {begin:.10g} to {end:.10g}")
+        return False
+
+    def _named(self, reference: str) -> Footage | None:
+        matches = self.finder.matches(reference)
+        return matches[0] if len(matches) == 1 else None
+
+    def _unnamed(self) -> Footage | None:
+        """The video chosen for this file, or else the one that it is named after."""
+        if "video" not in self.answers and (namesake := self._named(self.own_reference)):
+            return namesake
+        return self._chosen("Which video is it for?", None)
+
+    def _chosen(self, question: str, default: str | None) -> Footage | None:
+        if not self.finder.videos:
+            return None
+        names = [str(name) for name in self.finder.names.values()]
+        answer = self.choose("video", question, names, default, free=True)
+        matches = self.finder.matches(answer) if answer else []
+        if answer and len(matches) != 1:
+            trouble = f"fits {count(len(matches), 'video')}" if matches else "is not in the project"
+            raise FileError(self.path, f"its video, {answer}, {trouble}.")
+        return matches[0] if matches else None
+
+    @property
+    def own_reference(self) -> str:
+        """The file's own path, as a reference to the video that it is named after."""
+        return str(self.path.with_suffix(""))
+
+
+def foreign_rate(rate: float | None, video: Footage | None) -> float | None:
+    """The rate, unless it is only the video's own, rounded."""
+    return rate if rate and video and abs(rate / video.fps - 1) > 2e-4 else None
+
+
+def listed(names: Iterable[str], joiner: str = "and") -> str:
+    """The first few names in a sentence, and how many more there are."""
+    names = [name if len(name) < 90 else f"{name[:80]}…" for name in names]
+    if len(names) > _NAMED:
+        names[_NAMED - 1 :] = [f"{len(names) - _NAMED + 1:,} more"]
+    return f"{', '.join(names[:-1])} {joiner} {names[-1]}" if len(names) > 1 else "".join(names)

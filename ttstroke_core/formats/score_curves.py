@@ -1,0 +1,23 @@
+"""A video's score curves as a table, with a row for each moment that the model scored."""
+
+from collections.abc import Iterator, Sequence
+
+from ttstroke_core.analysis.curves import Curve
+from ttstroke_core.formats.outgoing import Outgoing
+from ttstroke_core.formats.table import table_bytes, text_cell
+
+
+def curves_csv(video: Outgoing, curves: Sequence[Curve]) -> bytes:
+    labels = list(dict.fromkeys(label for curve in curves for label in curve.labels))
+    header = ["frame", "seconds", "player", "stroke", *(text_cell(video.labels.name_of(i)) for i in labels)]
+    return table_bytes(header, (row for curve in curves for row in _rows(video, curve, labels)))
+
+
+def _rows(video: Outgoing, curve: Curve, labels: Sequence[str]) -> Iterator[tuple[object, ...]]:
+    player = video.footage.player(curve.player)
+    blank = [""] * len(curve.frames)
+    scores = {label: curve.scores[:, at] for at, label in enumerate(curve.labels, 1)}
+    columns = [video.clock.seconds(curve.frames), curve.stroke, *map(scores.get, labels)]
+    seconds, *rest = (blank if c is None else c.astype(float).round(4).tolist() for c in columns)
+    names = [text_cell(player.name) if player else ""] * len(blank)
+    return zip(curve.frames.tolist(), seconds, names, *rest, strict=True)

@@ -1,0 +1,93 @@
+"""Tables as people save them, and as spreadsheets open them safely."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from ttstroke_core.errors import FileError
+from ttstroke_core.formats.files import MAX_ITEMS, check_count, read_text
+
+MAX_CELLS = 20 * MAX_ITEMS
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 200
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
+
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    preamble: list[Row]  # whatever stands above the header
+    header: Row
+    rows: list[Row]  # none of them empty, and none narrower than the header
+    lines: list[int]
+    delimiter: str
+
+    def column(self, at: int | None) -> list[str]:
+        return [""] * len(self.rows) if at is None else [row[at] for row in self.rows]
+
+    def texts(self, at: int | None) -> list[str]:
+        """A column without the apostrophes that keep a spreadsheet from running its cells."""
+        return [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in self.column(at)]
+
+
+def read_table(path: Path, is_header: Callable[[Row], bool]) -> Table:
+    """The table under the first row that `is_header`, or failing that under the first of the widest rows."""
+    text = read_text(path)
+    check_count(path, max(text.count("\n"), text.count("\r")), "rows")
+    if sum(map(text.count, _DELIMITERS)) > MAX_CELLS:
+        raise FileError(path, f"has more than the limit of {MAX_CELLS:,} cells.")
+    tops = (
+        (is_header(row), sum(map(bool, row)), -at, delimiter)
+        for delimiter in _DELIMITERS
+        for at, (_, row) in enumerate(islice(_rows(path, text[:200_000], delimiter), _HEADER_WITHIN))
+    )
+    best = max(tops, key=lambda top: (top[0], top[2] if top[0] else top[1], top[1:3]), default=None)
+    if best is None:
+        raise FileError(path, "is empty.")
+    numbered = list(_rows(path, text, best[3]))
+    header, body = numbered[-best[2]][1], numbered[1 - best[2] :]
+    if len(header) * len(body) > MAX_CELLS:
+        raise FileError(path, f"has more than the limit of {MAX_CELLS:,} cells.")
+    body = [(line, row) for line, row in body if row != header]  # Pasted tables repeat their header.
+    return Table(
+        [row for _, row in numbered[: -best[2]]],
+        header,
+        [row + [""] * (len(header) - len(row)) for _, row in body],
+        [line for line, _ in body],
+        best[3],
+    )
+
+
+def words(heading: str) -> list[str]:
+    """A heading's words in lower case: "StartTime (s)" is start, time, s."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower())
+
+
+def text_cell(text: str) -> str:
+    """Text that no spreadsheet runs as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def table_bytes(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
+    """CSV. Excel needs a byte-order mark for anything beyond ASCII, and other programs are better without."""
+    file = io.StringIO()
+    writer = csv.writer(file)
+    writer.writerow(header)
+    writer.writerows(rows)
+    text = file.getvalue()
+    return text.encode("ascii" if text.isascii() else "utf-8-sig", "replace")
+
+
+def _rows(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, Row]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for cells in reader:
+            if any(row := [cell.strip() for cell in cells]):
+                yield reader.line_num, row
+    except csv.Error as error:
+        raise FileError(path, f"line {reader.line_num} is not part of a table: {error}.") from None

@@ -1,0 +1,149 @@
+"""The slow half of an import: finding, probing and reading. It changes nothing."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from ttstroke_core.domain.footage import Footage
+from ttstroke_core.errors import FileError
+from ttstroke_core.formats import dataset, readers
+from ttstroke_core.formats.layout import Contents, Found, survey
+from ttstroke_core.formats.naming import VideoFinder, shared_folders
+from ttstroke_core.formats.reading import UNKNOWN_VIDEO, Arrival, Findings, Question, Reading, listed
+from ttstroke_core.formats.ttstroke_xml import OtherXml
+from ttstroke_core.jobs.importing.choices import Choices
+from ttstroke_core.jobs.importing.newcomers import records
+from ttstroke_core.jobs.importing.videos import Recogniser
+from ttstroke_core.progress import SILENT, Progress
+from ttstroke_core.storage.project import Project
+from ttstroke_core.video.files import is_video
+from ttstroke_core.wording import count
+
+FOLDER_MEANINGS = {"classes": True, "plain": False}
+
+
+@dataclass
+class Delivery(Findings):
+    videos: list[Footage] = field(default_factory=list)  # those met, as the project will have them
+    problems: list[str] = field(default_factory=list)  # files that could not be used
+
+
+def gather(
+    project: Project, paths: Sequence[Path], choices: Choices, progress: Progress = SILENT
+) -> Delivery:
+    """Everything that these paths hold, in frames of the project's videos."""
+    delivery = Delivery()
+    progress.stage("Looking through the files")
+    contents = _survey(project, paths, choices, delivery)
+    met = _meet(project, contents.videos, delivery, progress)
+    if choices.reopening:
+        # Someone who removed a video from the project does not want it back each time its folder opens.
+        wanted = set(paths) if project.videos else {found.path for found in met}
+        met = {found: video for found, video in met.items() if not video.removed or found.path in wanted}
+    delivery.videos = [replace(video, removed=False) for video in met.values()]
+    finder = VideoFinder(list({video.id: video for video in (*project.videos, *delivery.videos)}.values()))
+
+    jobs: list[tuple[Path, Callable[[Reading], None]]] = []
+    settled = {video.id for video in met.values() if choices.reopening and _labelled(project, video.id)}
+    for found, video in met.items():
+        if found.label is not None and video.id not in settled:
+            delivery.arrivals.append(Arrival(video.id, dataset.clip_of(video, found.label), clip=True))
+        elif found.xml and video.id not in settled:
+            jobs.append((found.xml, partial(dataset.read, beside=video)))
+    jobs += [(file, readers.read) for file in contents.files]
+    for path, read in progress.track("Reading annotations", jobs):
+        _read(Reading(path, finder, choices.answers, delivery), read, delivery, named=path in paths)
+    delivery.arrivals = [arrival for arrival in delivery.arrivals if arrival.video not in settled]
+    _drop_namesakes(delivery, finder)
+    if delivery.left_out.total(UNKNOWN_VIDEO) and not delivery.arrivals and not delivery.videos:
+        names = listed(path.name for path in paths)
+        delivery.problems.append(
+            f"{names}: names no video of this project. Import the video too, or use --video."
+        )
+    return delivery
+
+
+def _survey(project: Project, paths: Sequence[Path], choices: Choices, delivery: Delivery) -> Contents:
+    videos: dict[Path, Found] = {}
+    files: list[Path] = []
+    strays: list[Path] = []
+    meaning = FOLDER_MEANINGS.get(choices.answers.get("folders", ""))
+    chosen = Path(choices.answers.get("video", ""))
+    known = VideoFinder(project.videos).matches(str(chosen))
+    for path in [*paths, *([chosen] if is_video(chosen) and not known and chosen.is_file() else [])]:
+        with _noting(delivery):
+            contents = survey(path, project.labels, meaning)
+            videos |= {found.path.resolve(): found for found in contents.videos}
+            files += contents.files
+            strays += contents.strays
+            if any(found.path.parent != path for found in contents.videos) and path.is_dir():
+                taken = "classes" if any(found.label is not None for found in contents.videos) else "plain"
+                question = "Are the sub-folders classes of trimmed clips, or plain folders?"
+                delivery.questions["folders"] = Question("folders", question, tuple(FOLDER_MEANINGS), taken)
+    beside = {found.xml for found in videos.values() if "video" not in choices.answers}
+    if (unread := [file.name for file in strays if file not in files]) and not choices.reopening:
+        delivery.notes.append(
+            f"Not read, as no video has the same name: {listed(unread)}. Import such files by themselves."
+        )
+    return Contents(
+        tuple(videos.values()), tuple(file for file in dict.fromkeys(files) if file not in beside)
+    )
+
+
+def _meet(
+    project: Project, videos: Sequence[Found], delivery: Delivery, progress: Progress
+) -> dict[Found, Footage]:
+    recogniser, met = Recogniser(project, videos, progress), {}
+    for found in progress.track(f"Opening {count(len(videos), 'video')}", videos) if videos else ():
+        with _noting(delivery):
+            met[found] = recogniser.recognise(found)
+            if len(met) == 1 and not met[found].removed:
+                progress.publish(Delivery(videos=[met[found]]))  # It can be watched while the rest open.
+    delivery.notes += recogniser.notes
+    delivery.problems += recogniser.problems
+    return met
+
+
+def _read(reading: Reading, read: Callable[[Reading], None], delivery: Delivery, named: bool) -> None:
+    """A file comes in whole or not at all."""
+    before = len(delivery.arrivals)
+    try:
+        read(reading)
+    except FileError as error:
+        del delivery.arrivals[before:]
+        if named or not isinstance(error, OtherXml):
+            delivery.problems.append(str(error))
+
+
+def _drop_namesakes(delivery: Delivery, finder: VideoFinder) -> None:
+    """Labels for day1/match.mp4 are not for day2/match.mp4, even where the project has only that one."""
+    videos = {video.id: video for video in finder.videos}
+    # Siblings are references that differ only in their innermost folder.
+    places = [re.split(r"[/\\]", arrival.reference)[:-1] for arrival in delivery.arrivals]
+    pairs = list(zip(delivery.arrivals, places, strict=True))
+    claimed = {(a.video, *place[:-1]) for a, place in pairs if shared_folders(place, videos[a.video])}
+    delivery.arrivals = []
+    for arrival, place in pairs:
+        if (
+            place
+            and (arrival.video, *place[:-1]) in claimed
+            and not shared_folders(place, videos[arrival.video])
+        ):
+            delivery.left_out.add(UNKNOWN_VIDEO, arrival.reference, len(arrival.detection.actions))
+        else:
+            delivery.arrivals.append(arrival)
+
+
+def _labelled(project: Project, video: str) -> bool:
+    return bool(project.annotators(video) or any(records(project, video).values()))
+
+
+@contextmanager
+def _noting(delivery: Delivery) -> Iterator[None]:
+    try:
+        yield
+    except FileError as error:
+        delivery.problems.append(str(error))

@@ -1,0 +1,68 @@
+"""Which of the project's labels each name in a file becomes."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from ttstroke_core.domain.labels import NEGATIVE, LabelSet, spelling
+from ttstroke_core.domain.ttstroke21 import ttstroke21_labels
+from ttstroke_core.errors import TTStrokeError
+from ttstroke_core.formats.layout import UNLABELLED
+from ttstroke_core.formats.ttstroke_xml import UNKNOWN
+from ttstroke_core.storage.project import Project
+
+MAX_LABELS = 1000
+MAX_LABEL_LENGTH = 500
+_RESERVED = {spelling(NEGATIVE): None, spelling(UNLABELLED): "", spelling(UNKNOWN): ""}
+
+
+@dataclass(frozen=True)
+class LabelRow:
+    name: str  # as the file first spells it
+    strokes: int
+    target: str | None  # a label's name; empty for no label; None to leave its strokes out
+    new: bool  # whether the project has yet to get that label
+
+
+def map_labels(labels: LabelSet, names: Iterable[str], chosen: Mapping[str, str | None]) -> list[LabelRow]:
+    """A row for each name, counting those that differ only in case or spacing as one."""
+    counts: Counter[str] = Counter()
+    spelt: dict[str, str] = {}
+    for name, number in Counter(names).items():
+        if key := spelling(name):
+            counts[spelt.setdefault(key, " ".join(name.split()))] += number
+    if len(counts) > MAX_LABELS or any(len(name) > MAX_LABEL_LENGTH for name in counts):
+        raise TTStrokeError(
+            f"An import can bring at most {MAX_LABELS:,} labels of {MAX_LABEL_LENGTH} characters. "
+            "Check that the right column or tier is read as the label."
+        )
+    wanted = {spelling(name): target for name, target in chosen.items()}
+    rows = []
+    for name, number in counts.items():
+        target = wanted.get(spelling(name), name)
+        label = labels.find(target or "")
+        if label is None and target is not None:
+            target = _RESERVED.get(spelling(target), " ".join(target.split()))
+        rows.append(LabelRow(name, number, label.name if label else target, bool(target) and label is None))
+    return rows
+
+
+def label_set(project: Project, rows: Iterable[LabelRow]) -> LabelSet:
+    """The project's labels with the new ones. Quite different names replace an unused TTStroke-21 set."""
+    labels = project.labels
+    names = [row.target for row in rows if row.target]
+    known = {label.id for label in map(labels.find, names) if label}
+    foreign = {spelling(name) for name in names if not labels.find(name)}
+    if len(foreign) > len(known) and labels == ttstroke21_labels() and not _in_use(project):
+        labels = LabelSet(tuple(label for label in labels if label.id in known))
+    return labels.including(names)
+
+
+def _in_use(project: Project) -> bool:
+    for video in project.files.names("videos"):
+        sets = (project.annotations(video, annotator) for annotator in project.annotators(video))
+        if any(stroke.label for each in sets for stroke in each.strokes):
+            return True
+        if any(suggestion.labels for suggestion in project.run(video).suggestions):
+            return True
+    return False

@@ -1,0 +1,135 @@
+"""Exporting from the window. Enter takes the last choices and a folder that is new."""
+
+from datetime import datetime
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QGridLayout, QLineEdit
+
+from ttstroke_core.domain.options import RunOptions
+from ttstroke_core.errors import TTStrokeError
+from ttstroke_core.formats.catalogue import Format
+from ttstroke_gui.actions import Action, Menu
+from ttstroke_gui.jobs import Job
+from ttstroke_gui.settings import settings, text_setting
+from ttstroke_gui.state import State
+from ttstroke_gui.widgets import Dialog, button, column, row, text
+
+if TYPE_CHECKING:
+    from ttstroke_core.jobs.exporting import Exported
+
+_FORMATS = {
+    Format.XML: ("TTStroke XML", "A file for each video, with what is reviewed"),
+    Format.CSV: ("Table", "strokes.csv, for spreadsheets and scripts"),
+    Format.EAF: ("ELAN", "An .eaf file for each video"),
+    Format.BORIS: ("BORIS", "A project with an observation for each video"),
+    Format.LABEL_STUDIO: ("Label Studio", "Timeline tasks and their labelling set-up"),
+    Format.ACTIVITYNET: ("ActivityNet", "Segments in seconds, as JSON"),
+    Format.CLIPS: ("Clips", "Each stroke as a video, in class folders"),
+    Format.CURVES: ("Score curves", "The last detection's scores, as CSV"),
+    Format.SUBMISSION: ("MediaEval submission", "The current model, run on the test videos"),
+}
+
+
+class Exporter:
+    def __init__(self, state: State) -> None:
+        self._state = state
+
+    def commands(self) -> list[Action]:
+        return [Action("export", "Export…", self.ask, Menu.FILE, ("Ctrl+E",), "export")]
+
+    def ask(self) -> None:
+        if not self._state.project.videos:
+            raise TTStrokeError("There is nothing to export yet. Open or import a video first.")
+        ExportDialog(self._state).open()
+
+
+class ExportDialog(Dialog):
+    def __init__(self, state: State) -> None:
+        super().__init__(state.window, "Export")
+        self._state = state
+        self.formats = {each: QCheckBox(name) for each, (name, _) in _FORMATS.items()}
+        last = text_setting("export/formats", "xml csv").split()
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(24)
+        grid.setColumnStretch(1, 1)
+        for at, (each, box) in enumerate(self.formats.items()):
+            box.setChecked(each in last)
+            box.toggled.connect(self._refresh)
+            grid.addWidget(box, at, 0)
+            grid.addWidget(text(_FORMATS[each][1], "muted"), at, 1)
+
+        self.scope = QComboBox()
+        self.scope.addItems(["Every video in the project", *["The open video"] * bool(state.footage)])
+        self.folder = QLineEdit(str(_new_folder(state.project.folder / "exports")))
+        self.team = QLineEdit(text_setting("export/team"), placeholderText="Team")
+        self.run = QLineEdit(placeholderText="Run")
+        self.suggestions = QCheckBox("Include open suggestions, marked as a model's")
+        self.overwrite = QCheckBox("Replace files that are already there")
+        self._names = row(self.team, self.run)
+        self._form = form = QFormLayout(horizontalSpacing=16, verticalSpacing=8)
+        form.addRow("Videos", self.scope)
+        form.addRow("Submit as", self._names)
+        form.addRow("Folder", row(self.folder, browse := button("Choose…", self._browse)))
+        form.addRow("", self.suggestions)
+        form.addRow("", self.overwrite)
+        self.go = button("Export", self._export, "primary")
+        self.setLayout(
+            column(grid, form, row(None, button("Cancel", self.reject), self.go), margin=16, spacing=16)
+        )
+        self.setMinimumWidth(620)
+        browse.setAutoDefault(False)
+        self.go.setDefault(True)
+        for field in (self.folder, self.team, self.run):
+            field.textChanged.connect(self._refresh)
+        self._refresh()
+        self.go.setFocus()
+
+    @property
+    def chosen(self) -> list[Format]:
+        return [each for each, box in self.formats.items() if box.isChecked()]
+
+    def _refresh(self) -> None:
+        submitting = Format.SUBMISSION in self.chosen
+        self._form.setRowVisible(self._names, submitting)
+        needed = (self.folder, self.team, self.run) if submitting else (self.folder,)
+        self.go.setEnabled(bool(self.chosen) and all(field.text().strip() for field in needed))
+
+    def _browse(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self, "Export into", str(self._state.project.folder)):
+            self.folder.setText(name)
+
+    def _export(self) -> None:
+        from ttstroke_core.jobs.exporting import export
+        from ttstroke_core.jobs.submission import write_submission
+
+        state, overwrite = self._state, self.overwrite.isChecked()
+        out = state.project.folder / Path(self.folder.text().strip()).expanduser()
+        videos = [state.footage.id] if self.scope.currentIndex() and state.footage else None
+        if formats := [each for each in self.chosen if each is not Format.SUBMISSION]:
+            work = partial(
+                export, state.project, formats, out, videos, self.suggestions.isChecked(), overwrite
+            )
+            state.file_jobs.start(Job("Export", work, partial(_tell, state)))
+            settings().setValue("export/formats", " ".join(formats))
+        if Format.SUBMISSION in self.chosen:
+            names = self.team.text(), self.run.text()
+            submit = partial(write_submission, state.project, out, *names, RunOptions(), overwrite=overwrite)
+            state.model_jobs.start(Job("The submission", submit, lambda top: state.warn(f"Wrote {top}")))
+            settings().setValue("export/team", self.team.text())
+        self.accept()
+
+
+def _tell(state: State, done: "Exported") -> None:
+    if done.problems:
+        state.warn("\n".join([f"{done.summary}, but passed over:", *done.problems[:5]]))
+    else:
+        state.say(done.summary)
+
+
+def _new_folder(parent: Path) -> Path:
+    stamp = datetime.now().strftime("%Y-%m-%d %H.%M")
+    names = (stamp if number == 1 else f"{stamp} ({number})" for number in count(1))
+    return next(parent / name for name in names if not (parent / name).exists())

@@ -1,0 +1,149 @@
+"""What an import will add, how its labels map and what its files leave open."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QPlainTextEdit
+
+from ttstroke_core.errors import TTStrokeError
+from ttstroke_core.formats.reading import Question, listed
+from ttstroke_core.jobs.importing import Choices, Kind, Plan, gather, make_plan
+from ttstroke_core.jobs.importing.delivery import Delivery
+from ttstroke_gui.dialogs.label_mapping import LabelMapping
+from ttstroke_gui.jobs import Job
+from ttstroke_gui.state import State
+from ttstroke_gui.widgets import Dialog, button, column, framed, row, text
+
+_KINDS = {
+    "Strokes, or suggestions if a model made them": None,
+    "Strokes": Kind.STROKES,
+    "Suggestions to review": Kind.SUGGESTIONS,
+}
+
+
+class ImportPreview(Dialog):
+    def __init__(self, state: State, paths: Sequence[Path]) -> None:
+        super().__init__(state.window, "Import")
+        self._state, self._paths = state, paths
+        self._choices = Choices(me=state.me)
+        self._job: Job | None = None
+        self._delivery: Delivery | None = None
+        self.plan: Plan | None = None
+        self.answers: dict[str, QComboBox] = {}
+
+        self.summary = text("", "title", wrap=True)
+        self.kind, self.annotator = QComboBox(), QLineEdit(placeholderText="Each video's own labels")
+        self.kind.addItems(list(_KINDS))
+        self.kind.activated.connect(lambda: self._choose(kind=_KINDS[self.kind.currentText()]))
+        self.annotator.setToolTip("A name keeps them as that person's set, beside any other.")
+        self.annotator.editingFinished.connect(self._name_annotator)
+        self._form = QFormLayout(horizontalSpacing=16, verticalSpacing=6)
+        self._form.addRow("Add them as", self.kind)
+        self._form.addRow("Annotator", self.annotator)
+        self._options = framed(self._form)
+        self._form.setContentsMargins(0, 0, 0, 0)
+        self.mapping = LabelMapping(state.labels)
+        self.mapping.edited.connect(lambda: self._choose(labels=dict(self.mapping.chosen)))
+        self.remarks = QPlainTextEdit(readOnly=True)
+        self.remarks.setMaximumHeight(110)
+        self.go = button("Import", self._import, "primary")
+        source = text(listed(path.name for path in paths), "muted", wrap=True)
+        buttons = row(None, button("Cancel", self.reject), self.go)
+        body = column(
+            self.summary, source, self._options, self.mapping, self.remarks, buttons, margin=16, spacing=10
+        )
+        self.setLayout(body)
+        self.setMinimumWidth(680)
+        self.go.setDefault(True)
+        for part in (self._options, self.mapping, self.remarks):
+            part.hide()
+        self.finished.connect(self._stop)
+        state.file_jobs.changed.connect(self._notice_end)
+        self._read()
+
+    def _read(self) -> None:
+        self._stop()
+        self.summary.setText("Reading…")
+        self.go.setEnabled(False)
+        self._delivery = self.plan = None
+        job = Job("Reading the files", partial(gather, self._state.project, self._paths, self._choices))
+        job.done = lambda delivery: job.cancelled.is_set() or self._show(delivery)
+        self._job = job
+        self._state.file_jobs.start(job)
+
+    def _stop(self) -> None:
+        if self._job:
+            self._job.cancel()
+
+    def _notice_end(self) -> None:
+        """Reading that failed, or was cancelled from the status bar, leaves nothing to preview."""
+        if self._delivery is None and self._job not in self._state.file_jobs.active:
+            self.reject()
+
+    def _show(self, delivery: Delivery) -> None:
+        self._delivery = delivery
+        self.answers.clear()
+        while self._form.rowCount() > 2:
+            self._form.removeRow(2)
+        for question in sorted(delivery.questions.values(), key=lambda each: each.answer is not None):
+            self._ask(question)
+        for at in range(2):
+            self._form.setRowVisible(at, any(arrival.detection.actions for arrival in delivery.arrivals))
+        self._options.show()
+        self._replan()
+        waiting = (box for box in self.answers.values() if box.currentIndex() < 0 and not box.currentText())
+        next(waiting, self.go).setFocus()
+        self.adjustSize()
+
+    def _ask(self, question: Question) -> None:
+        self.answers[question.key] = box = QComboBox(placeholderText="Choose…")
+        box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        box.setEditable(question.key == "rate")
+        box.addItems(list(dict.fromkeys(filter(None, (*question.options, question.answer)))))
+        box.setCurrentIndex(box.findText(question.answer) if question.answer else -1)
+        box.textActivated.connect(partial(self._answer, question.key))
+        asked = text(question.text, "heading" if question.answer is None else "", wrap=True)
+        asked.setFixedWidth(340)
+        self._form.addRow(asked, box)
+
+    def _answer(self, key: str, answer: str) -> None:
+        self._choices = replace(self._choices, answers={**self._choices.answers, key: answer})
+        self._read()
+
+    def _name_annotator(self) -> None:
+        if (name := self.annotator.text().strip() or None) != self._choices.annotator:
+            self._choose(annotator=name)
+
+    def _choose(self, **changes: object) -> None:
+        self._choices = replace(self._choices, **changes)  # type: ignore[arg-type]
+        self._replan()
+
+    def _replan(self) -> None:
+        if (delivery := self._delivery) is None:
+            return
+        waiting = [question.text for question in delivery.questions.values() if question.answer is None]
+        try:
+            self.plan = plan = make_plan(self._state.project, delivery, self._choices)
+        except TTStrokeError as error:
+            self.plan, summary, remarks = None, "This cannot be imported.", [str(error)]
+        else:
+            problems = [
+                problem for problem in plan.problems if not any(asked in problem for asked in waiting)
+            ]
+            failed = problems and not plan.steps
+            summary = "This cannot be imported." if failed else plan.summary(done=False)
+            remarks = [*problems, *plan.remarks]
+        self.summary.setText("One thing needs your answer first." if waiting else summary)
+        self.mapping.show_rows(self.plan.labels if self.plan else [])
+        self.remarks.setPlainText("\n".join(remarks))
+        self.remarks.setVisible(bool(remarks))
+        self.go.setEnabled(bool(self.plan and self.plan.steps))
+
+    def _import(self) -> None:
+        self._choose(annotator=self.annotator.text().strip() or None)  # The project may have moved on, too.
+        if plan := self.plan:
+            self._state.do(plan.change)
+            self._state.say(plan.summary(done=True))
+            self.accept()
