@@ -63,7 +63,7 @@ def main() -> None:
         pairs = [(one, other) for one in ones for other in others if one.iou(other) > 0.5]
         gaps = np.abs([(one.begin - other.begin, one.end - other.end) for one, other in pairs])
         cells = method, len(ones), len(others), len(pairs), f"{(gaps <= 3).mean():.1%}", gaps.max()
-        print("", *cells, "", sep=" | ")
+        print("|", " | ".join(map(str, cells)), "|")
 
 
 if __name__ == "__main__":

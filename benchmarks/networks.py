@@ -23,7 +23,7 @@ from ttstroke_core.ml.networks.model import NetworkModel
 from ttstroke_core.ml.networks.network import Network, as_input
 from ttstroke_core.ml.networks.specs import PAPER_SIZE, SPECS
 
-PERIOD, STROKE, WINDOW = 600, range(215, 395), PAPER_SIZE.frames
+PERIOD, STROKE, WINDOW = 600, range(61, 241), PAPER_SIZE.frames
 
 
 def one_period() -> NDArray[np.uint8]:
@@ -40,7 +40,7 @@ def fitted(name: str, period: NDArray[np.uint8], device: torch.device) -> Networ
     for key, weight in network.named_parameters():
         if key.endswith(".conv.weight"):
             torch.nn.init.kaiming_normal_(weight)
-    windows = torch.from_numpy(period[np.array([[0], [STROKE.start]]) + np.arange(WINDOW)])
+    windows = torch.from_numpy(period[np.array([[STROKE.stop], [STROKE.start]]) + np.arange(WINDOW)])
     idle, stroke = network.head[:2](network.features(as_input(windows.to(device))))
     direction = 16 * (stroke - idle) / (stroke - idle).square().sum()
     network.head[2].weight.copy_(torch.stack([0 * direction, direction]))

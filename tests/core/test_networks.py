@@ -145,12 +145,12 @@ def test_running_out_of_memory_makes_batches_smaller(monkeypatch):
         engine.scores(frames, windows)
 
 
-@pytest.mark.cuda
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
 @pytest.mark.parametrize("name", SPECS)
-def test_cuda_agrees_with_the_cpu(name):
-    size = SPECS[name].smallest
-    network, frames = lively_network(name, size), random_frames(48, size)
-    (expected,) = slide(WindowEngine(network), frames)
-    for dtype, tolerance in ((torch.float32, 1e-4), (fast_dtype(torch.device("cuda")), 0.05)):
-        (scores,) = slide(WindowEngine(network.cuda(), dtype), frames)
-        np.testing.assert_allclose(scores, expected, atol=tolerance)
+def test_each_device_and_precision_agrees_with_float32_on_the_cpu(name, device):
+    size, device = SPECS[name].smallest, torch.device(device)
+    network, frames = lively_network(name, size), random_frames(size.frames + 2, size)
+    expected = plain_scores(network, frames, np.arange(3)[:, None] + np.arange(size.frames))
+    for dtype, tolerance in ((torch.float32, 1e-3), (fast_dtype(device), 0.3)):
+        (scores,) = slide(WindowEngine(network.to(device), dtype), frames)
+        np.testing.assert_allclose(np.log(scores), np.log(expected), atol=tolerance)

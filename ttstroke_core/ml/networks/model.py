@@ -78,12 +78,12 @@ class NetworkModel:
     ) -> Iterator[tuple[Curve, ...]]:
         from ttstroke_core.video.probe import open_footage
 
-        size, labels = self.network.size, tuple(label.id for label in self.card.labels)
+        size = self.network.size
         with open_footage(footage, progress) as video:
             ticks = video.clock.ticks(self.card.rate)
             progress.stage(f"Detecting strokes in {footage.name}", max(1, len(ticks) - size.frames + 1))
             scores = np.empty((max(len(ticks), size.frames), self.network.outputs), np.float32)
-            first = done = size.frames // 2
+            first = done = size.frames // 2  # A window's row is its centre, and the ends repeat.
             with closing(self.stream_scores(pictures(video, ticks, size), options.exact, progress)) as runs:
                 for run in runs:
                     scores[done : done + len(run)] = run
@@ -93,16 +93,7 @@ class NetworkModel:
                         scores[done:], done = run[-1], len(ticks)
                     end = int(ticks[done]) if done < len(ticks) else len(video)
                     progress.advance(len(run))
-                    yield (
-                        Curve(
-                            ticks[:done],
-                            scores[:done],
-                            self.card.rate,
-                            end,
-                            window=size.frames,
-                            labels=labels,
-                        ),
-                    )
+                    yield (self._curve(ticks[:done], scores[:done], end),)
             note_damage(footage.path, video.damaged, progress)
 
     def classify(
@@ -126,3 +117,7 @@ class NetworkModel:
             ticks = ticks[max(0, len(ticks) - size.frames) // 2 :][: size.frames]
         engine, step = (self.exact_engine, 1) if options.exact else (self.fast_engine, coarse_step(size) // 2)
         return np.concatenate(list(slide(engine, pictures(video, ticks, size), step, False, progress)))
+
+    def _curve(self, ticks: NDArray[np.int64], scores: Scores, end: int) -> Curve:
+        labels = tuple(label.id for label in self.card.labels)
+        return Curve(ticks, scores, self.card.rate, end, window=self.network.size.frames, labels=labels)
