@@ -22,29 +22,34 @@ SIZE = (1920, 1080)
 
 def match_video(seconds: int = 20) -> Path:
     """As TTStroke-21 is recorded: H.264, 1080p at 120 fps, 48 Mbit/s, a keyframe every 60 frames."""
-    return _repeated("match", seconds, bit_rate=48_000_000, grain=5)
+    return looped(_piece("match", bit_rate=48_000_000, grain=5), seconds)
 
 
 def long_video(seconds: int = 7200) -> Path:
     """The same scene and frame rate at a low bit rate."""
-    return _repeated("long", seconds, bit_rate=500_000, grain=0)
+    return looped(_piece("long", bit_rate=500_000, grain=0), seconds)
 
 
-def _repeated(name: str, seconds: int, bit_rate: int, grain: int) -> Path:
-    piece, path = FOLDER / f"{name}-piece.mp4", FOLDER / f"{name}-{seconds}s.mp4"
-    if not piece.exists():
-        _encode(piece, bit_rate, grain)
+def looped(piece: Path, seconds: int) -> Path:
+    """A piece at 120 fps with no B-frames, repeated to any length."""
+    path = piece.with_stem(f"{piece.stem.removesuffix('-piece')}-{seconds}s")
     if not path.exists():
         with replacing(path) as scratch, av.open(piece) as source, av.open(scratch, "w") as target:
             stream = target.add_stream_from_template(source.streams.video[0])
             packets = [packet for packet in source.demux(video=0) if packet.size]
             for number in range(seconds * FPS):
-                original = packets[number % LOOP]
+                original = packets[number % len(packets)]
                 packet = av.Packet(bytes(original))
                 packet.stream, packet.time_base = stream, original.time_base
                 packet.pts = packet.dts = number * original.duration
                 packet.duration, packet.is_keyframe = original.duration, original.is_keyframe
                 target.mux(packet)
+    return path
+
+
+def _piece(name: str, bit_rate: int, grain: int) -> Path:
+    if not (path := FOLDER / f"{name}-piece.mp4").exists():
+        _encode(path, bit_rate, grain)
     return path
 
 

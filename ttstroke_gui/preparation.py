@@ -7,6 +7,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from ttstroke_core.jobs.backlog import Backlog
+from ttstroke_core.jobs.looks import prepare_looks
 from ttstroke_core.jobs.prepare import Chore, Kind, perform, survey
 from ttstroke_core.video import cache
 from ttstroke_core.video.proxy import PIECE
@@ -19,12 +20,13 @@ from ttstroke_gui.state import State
 from ttstroke_gui.widgets import IconButton, row, text, tip
 
 _CALM_MS = 1500  # Opening a video comes first, and flicking through several starts nothing.
+_SETTLED_MS = 3000  # A stroke that is still being shaped is not worth describing.
 
 
 class Preparation(QWidget):
     """Runs one chore at a time at the lowest priority: the open video's first, nearest the playhead.
 
-    While a model works, only the open video's proxy goes on.
+    Each video's labelled strokes follow its chores. While a model works, only the open video's proxy goes on.
     """
 
     def __init__(self, state: State) -> None:
@@ -33,18 +35,22 @@ class Preparation(QWidget):
         self.paused = text_setting("preparation/paused") == "yes"
         self._state, self._jobs = state, Jobs(state.project, self, niceness=19)
         self._outdated = True
+        self._to_describe: set[str] = set()
         self._current: Chore | None = None
         self.words, self._button = text(role="muted"), IconButton("pause", "Pause or resume", self.toggle)
         self.setLayout(row(self.words, self._button, spacing=2))
         self._calm = QTimer(self, singleShot=True, interval=_CALM_MS)
         self._calm.timeout.connect(self._replan)
+        self._edited = QTimer(self, singleShot=True, interval=_SETTLED_MS)
+        self._edited.timeout.connect(self._take_edits)
         self._jobs.changed.connect(self._go_on)
         self._jobs.failed.connect(self._give_up)
         self._jobs.refreshed.connect(state.reload)
         state.model_jobs.changed.connect(self._go_on)
         state.video_opened.connect(self._calm.start)
-        state.videos_changed.connect(self._calm.start)
-        self._calm.start()
+        state.videos_changed.connect(self._take_videos)
+        state.sheet_changed.connect(self._edited.start)
+        self._take_videos()
         self._show()
 
     def commands(self) -> list[Action]:
@@ -83,19 +89,42 @@ class Preparation(QWidget):
         self._show()
 
     def _start_next(self) -> None:
+        chore, busy = self.backlog.most_urgent(self._open, self._state.frame), self._state.model_jobs.active
+        own = chore is not None and chore.footage.id == self._open
         if self._outdated:
-            self._outdated, videos = False, self._state.project.videos
-            at = next((at for at, footage in enumerate(videos) if footage.id == self._open), 0)
-            if videos:
-                work = partial(survey, videos[at:] + videos[:at])
-                self._jobs.start(Job("Preparing videos", work, self.backlog.replace))
-            else:
-                self.backlog.replace([])
-        elif chore := self.backlog.most_urgent(self._open, self._state.frame):
-            for_player = chore.kind is Kind.PROXY and chore.footage.id == self._open
-            if for_player or not self._state.model_jobs.active:
-                self._current, done = chore, partial(self._done, chore, time.monotonic())
-                self._jobs.start(Job(f"Preparing {chore.footage.name}", partial(perform, chore), done))
+            self._survey()
+        elif busy and not (chore and own and chore.kind is Kind.PROXY):
+            return
+        elif not own and self._open and self._open in self._to_describe:
+            self._describe([self._open])
+        elif chore:
+            self._current, done = chore, partial(self._done, chore, time.monotonic())
+            self._jobs.start(Job(f"Preparing {chore.footage.name}", partial(perform, chore), done))
+        elif self._to_describe:
+            self._describe(sorted(self._to_describe))
+
+    def _survey(self) -> None:
+        self._outdated, videos = False, self._state.project.videos
+        at = next((at for at, footage in enumerate(videos) if footage.id == self._open), 0)
+        if videos:
+            work = partial(survey, videos[at:] + videos[:at])
+            self._jobs.start(Job("Preparing videos", work, self.backlog.replace))
+        else:
+            self.backlog.replace([])
+
+    def _describe(self, videos: list[str]) -> None:
+        """Have the labelled strokes' appearance worked out, for a few seconds at a time."""
+        self._to_describe.difference_update(videos)
+        work = partial(prepare_looks, self._state.project, videos)
+        self._jobs.start(Job("Preparing labelled strokes", work, self._to_describe.update))
+
+    def _take_videos(self) -> None:
+        self._to_describe.update(footage.id for footage in self._state.project.videos)
+        self._calm.start()
+
+    def _take_edits(self) -> None:
+        self._to_describe.update([self._open] if self._open else [])
+        self._go_on()
 
     def _done(self, chore: Chore, began: float, _: object) -> None:
         self.backlog.finish(chore, time.monotonic() - began)

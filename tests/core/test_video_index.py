@@ -4,6 +4,7 @@ import av
 import numpy as np
 import pytest
 
+from tests.fields import brightness, make_field_video
 from tests.videos import draw_index, make_video, read_index
 from ttstroke_core.errors import FileError
 from ttstroke_core.video import sample_table
@@ -73,6 +74,15 @@ def test_other_containers_and_codecs_are_exact(tmp_path, name, codec, options):
     with Video(tmp_path / name) as video:
         assert (len(video), video.fps) == (62, 25)
         assert [read_index(video[number]) for number in order] == order
+
+
+@pytest.mark.parametrize("suffix", [".mts", ".mp4", ".mkv"])
+def test_two_fields_in_separate_packets_are_one_frame(tmp_path, suffix):
+    with Video(make_field_video(tmp_path / f"a{suffix}", 22)) as video:
+        assert (len(video), video.fps) == (22, 25)
+        for number in random.Random(0).sample(range(22), 22):
+            assert video.decode(number).to_ndarray()[0, 0] == brightness(number)
+        assert video.damaged == []
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts"])

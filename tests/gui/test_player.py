@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QImage
 
 from tests import samples
+from tests.screens import number_on_screen, pixels
 from tests.videos import make_video, read_index, variable_times
 from ttstroke_core.domain.span import Span, union
 from ttstroke_core.video import reader
@@ -50,15 +50,6 @@ def show(qtbot, state, player, tmp_path):
     return show
 
 
-def pixels(image):
-    image = image.convertToFormat(QImage.Format.Format_RGBX8888)
-    return np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3]
-
-
-def on_screen(player):
-    return read_index(pixels(player.picture.grab(player.picture.box.toRect()).toImage()))
-
-
 def test_shuttle_keys_go_from_a_sixteenth_to_eight_times_either_way(state, player, show):
     show()
     speeds = []
@@ -77,7 +68,7 @@ def test_playback_stops_at_either_end_and_reports_what_it_showed(qtbot, state, p
         played.clear()
         player.do(command)
         qtbot.waitUntil(lambda: state.speed == 0)
-        assert state.frame == on_screen(player) == end
+        assert state.frame == number_on_screen(player.picture) == end
         assert union(played)[0].begin >= 0 and end in played[-1]
 
 
@@ -111,9 +102,9 @@ def test_a_loop_goes_round_and_shows_its_last_frame_and_nothing_beyond(qtbot, st
 def test_a_pause_sharpens_from_the_proxy_to_the_original(qtbot, state, player, show):
     show(45, proxy=True, size=(1280, 720), preset="ultrafast", g="40")
     state.seek(43)
-    assert (player.picture.shot.frame.width, on_screen(player)) == (960, 43)
+    assert (player.picture.shot.frame.width, number_on_screen(player.picture)) == (960, 43)
     qtbot.waitUntil(lambda: player.picture.shot.sharp)
-    assert (player.picture.shot.frame.width, on_screen(player)) == (1280, 43)
+    assert (player.picture.shot.frame.width, number_on_screen(player.picture)) == (1280, 43)
 
 
 def test_frames_too_large_to_keep_are_shrunk_on_the_way_and_sharpened(
@@ -124,7 +115,7 @@ def test_frames_too_large_to_keep_are_shrunk_on_the_way_and_sharpened(
     for frame in (23, 22, 9):
         state.seek(frame)
         qtbot.waitUntil(lambda: not player.picture.waiting and player.picture.shot.sharp)
-        assert (player.picture.shot.frame.width, on_screen(player)) == (1280, frame)
+        assert (player.picture.shot.frame.width, number_on_screen(player.picture)) == (1280, frame)
 
 
 def test_frame_and_time_can_be_typed(qtbot, state, player, show):
@@ -176,11 +167,11 @@ def test_the_first_frame_shows_before_the_index_is_finished(qtbot, state, player
     state.project.add_video(footage)
     state.reload()
     qtbot.waitUntil(lambda: player.picture.shot is not None)
-    assert on_screen(player) == 0 and player.screening.feed.index is None
+    assert number_on_screen(player.picture) == 0 and player.screening.feed.index is None
     state.seek(30)
     go_on.set()
     qtbot.waitUntil(lambda: not player.picture.waiting)
-    assert on_screen(player) == 30
+    assert number_on_screen(player.picture) == 30
 
 
 @pytest.mark.parametrize("cause", ["no such file", "not the video that was labelled"])

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -34,8 +35,7 @@ class _Entry:
 
 def folder() -> Path:
     """Where entries live: inside `TTSTROKE_CACHE` if that is set, else in the user's cache folder."""
-    # A folder of our own, so that trimming never meets other files kept in the chosen place.
-    return Path(os.environ.get("TTSTROKE_CACHE") or user_cache_path("ttstroke", False)) / "ttstroke-cache-1"
+    return _folder_in(os.environ.get("TTSTROKE_CACHE"))
 
 
 def cap() -> int:
@@ -92,11 +92,17 @@ def trim(keep: Path | None = None) -> None:
                 excess -= entry.size
 
 
+@lru_cache(maxsize=1)  # The player asks for every picture.
+def _folder_in(chosen: str | None) -> Path:
+    # A folder of our own, so that trimming never meets other files kept in the chosen place.
+    return Path(chosen or user_cache_path("ttstroke", appauthor=False), "ttstroke-cache-1").absolute()
+
+
 def _path(kind: str, name: str) -> Path:
     # Names hold fingerprints, which come from project files that anyone may have written.
     if any(mark in name for mark in "/\\:\0"):
         raise TTStrokeError(f"{name!r} cannot name a file in the cache.")
-    return folder() / kind / name
+    return folder().joinpath(kind, name)
 
 
 def _entries(kind: str) -> Iterator[_Entry]:

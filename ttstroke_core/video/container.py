@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import av
 from av.codec.hwaccel import HWAccel
@@ -53,7 +54,7 @@ def picture_stream(container: InputContainer, path: Path) -> VideoStream:
     raise FileError(path, "has no video in it" + (", only sound." if container.streams.audio else "."))
 
 
-def stamp_of(packet: "av.Packet[VideoStream]") -> int | None:
+def stamp_of(packet: "av.Packet[Any]") -> int | None:
     """The timestamp that the index knows a packet by."""
     return packet.dts if has_no_display_times(packet.stream) else packet.pts
 

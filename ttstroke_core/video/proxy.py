@@ -23,8 +23,8 @@ from ttstroke_core.video.pictures import Shrinker, Size, fit, tag_as_shrunk
 from ttstroke_core.video.reader import Video
 
 PIECE = 960  # Frames.
-GROUP = 8  # Frames from one keyframe to the next.
-_BITS_A_PIXEL = 0.13  # Typical of camera footage at this quality; only for estimates.
+GROUP = 4  # Frames from one keyframe to the next. With 8, a jump decodes twice as long to save a third.
+_BITS_A_PIXEL = 0.18  # Typical of camera footage at this quality; only for estimates.
 _ROW = np.dtype([("begin", "<u4"), ("end", "<u4"), ("damaged", "?")])
 _X264 = {"preset": "ultrafast", "tune": "zerolatency", "crf": "27", "g": str(GROUP), "threads": "1"}
 
@@ -128,4 +128,4 @@ class Proxy:
 
 
 def _name(fingerprint: str, frame: int) -> str:
-    return f"{fingerprint}-{frame // PIECE}.proxy"
+    return f"{fingerprint}-{frame // PIECE}-of-{PIECE}-by-{GROUP}.proxy"

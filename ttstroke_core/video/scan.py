@@ -14,6 +14,7 @@ from ttstroke_core.errors import FileError
 from ttstroke_core.progress import SILENT, Progress
 from ttstroke_core.video.container import UNREADABLE, open_container, picture_stream, stamp_of
 from ttstroke_core.video.index import FrameIndex, cached_index, store_index
+from ttstroke_core.video.opening import read_opening
 from ttstroke_core.video.sample_table import ROW, Rows, read_sample_table
 
 MAX_FRAMES = 20_000_000  # Almost a day at 240 fps.
@@ -38,6 +39,9 @@ def scan(path: Path, progress: Progress = SILENT, use_table: bool = True) -> Fra
         if rows is None:
             rows = np.fromiter(_read_through(container, stream, path, progress), ROW)
         time_base, stated_fps = Fraction(stream.time_base or 1), float(stream.guessed_rate or 30)
+        coded_fps = stream.codec_context.framerate
+    if coded_fps and (second := _second_fields(rows, float(1 / (2 * coded_fps * time_base)))).any():
+        rows = rows[~second] if read_opening(path).frame.interlaced_frame else rows
     keys = rows["stamp"][rows["key"]]
     if (np.diff(keys) <= 0).any():
         raise FileError(path, "has timestamps that start again part-way. Open its recordings one by one.")
@@ -70,6 +74,14 @@ def _read_through(
                 progress.advance(0)
             if count > MAX_FRAMES:
                 raise FileError(path, f"has more than the limit of {MAX_FRAMES:,} frames.")
+
+
+def _second_fields(rows: Rows, field: float) -> NDArray[np.bool_]:
+    """Camcorders may put each field of a frame in a packet of its own, half a frame after the other."""
+    at = np.arange(len(rows))
+    follows = np.abs(np.diff(rows["stamp"], prepend=rows["stamp"][:1]) - field) < field / 4
+    follows &= ~rows["key"] | np.roll(rows["key"], 1)
+    return np.asarray((at - np.maximum.accumulate(np.where(follows, 0, at))) % 2 == 1)
 
 
 def _skipped_stamps(stamps: NDArray[np.int64], rows: Rows) -> NDArray[np.int64]:

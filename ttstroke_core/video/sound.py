@@ -51,4 +51,4 @@ def _timed_blocks(container: InputContainer, stream: AudioStream) -> Iterator[tu
             with suppress(av.FFmpegError, ValueError):  # A damaged packet becomes a gap.
                 for frame in packet.decode():
                     for mono in resampler.resample(frame):
-                        yield mono.time, np.frombuffer(mono.planes[0], np.int16, mono.samples).copy()
+                        yield mono.time, np.array(mono.to_ndarray()[0], np.int16)

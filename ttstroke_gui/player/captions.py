@@ -40,7 +40,10 @@ class Captions:
         held = [
             item for item in state.selection[-1:] if isinstance(item, Suggestion) and shot.number in item.span
         ]
-        items = [*state.sheet.strokes.at(shot.number), *(held or state.sheet.suggestions.at(shot.number))]
+        items: list[Item] = [
+            *state.sheet.strokes.at(shot.number),
+            *(held or state.sheet.suggestions.at(shot.number)),
+        ]
         lines = [self._describe(item) for item in items[:4]]
         if state.in_point is not None:
             lines.append((f"From frame {state.in_point}: O ends the stroke", QColor(_INK.accent), False))

@@ -59,6 +59,10 @@ class Feed(QObject):
         clock = self.index.clock if self.index else self._clock
         return clock.captured_at(self.footage.capture_rate) if self.footage else clock
 
+    @property
+    def has_sound(self) -> bool:
+        return self.index is not None and self.opening is not None and self.opening.has_sound
+
     def start(self) -> None:
         self._thread.start()
 

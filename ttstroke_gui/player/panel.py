@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from ttstroke_gui.actions import Action, Menu, Page
@@ -13,7 +13,7 @@ from ttstroke_gui.player.playback import Playback
 from ttstroke_gui.player.screening import Screening
 from ttstroke_gui.player.speaker import Speaker
 from ttstroke_gui.player.stills import Stills
-from ttstroke_gui.player.transport import Transport
+from ttstroke_gui.player.transport import Transport, occasional
 from ttstroke_gui.state import State
 from ttstroke_gui.widgets import IconButton, column, framed, text
 
@@ -28,7 +28,9 @@ class PlayerPanel(QWidget):
         self.screening, self.speaker = Screening(state, self.picture), Speaker(self)
         self.playback = Playback(state, self.screening, self.speaker)
         self.transport = Transport(state, self.screening, self.playback, self.speaker)
-        self._whole = IconButton("arrows-in", "Show the whole picture", partial(self.picture.zoom_by, 0))
+        self._whole = occasional(
+            IconButton("arrows-in", "Show the whole picture", partial(self.picture.zoom_by, 0))
+        )
         self.add_button(self._whole)
         self.heading, self.advice = text(role="heading", wrap=True), text(role="muted", wrap=True)
         for line in (self.heading, self.advice):
@@ -45,6 +47,7 @@ class PlayerPanel(QWidget):
             field.left.connect(self.picture.setFocus)
         self.picture.zoomed.connect(self._show_zoom)
         self.screening.changed.connect(self._show_picture_or_reason)
+        self.screening.changed.connect(self._expect_sound)
         self._show_zoom()
         self._show_picture_or_reason()
 
@@ -96,6 +99,10 @@ class PlayerPanel(QWidget):
         if footage := self._state.footage:
             self.playback.go_to(footage.frames - 1)
 
+    def _expect_sound(self) -> None:
+        if self.screening.feed and self.screening.feed.has_sound:
+            QTimer.singleShot(100, self.speaker, self.speaker.warm_up)  # Once the picture is up.
+
     def _show_zoom(self) -> None:
         self._whole.setVisible(self.picture.zoom > 1)
 
@@ -106,8 +113,6 @@ class PlayerPanel(QWidget):
             self.advice.setText("Drop a video or a folder of videos on this window.")
         elif feed.problem:
             self.heading.setText("This video cannot be shown")
-            advice = (
-                "\nIts labels are safe. If it has moved, right-click it in the list of videos to find it."
-            )
+            advice = "\nIts labels are safe. If it has moved, use File > Find missing videos."
             self.advice.setText(feed.problem + (advice if feed.footage else ""))
         self._stack.setCurrentIndex(int(feed is None or bool(feed.problem)))

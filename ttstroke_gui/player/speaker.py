@@ -16,7 +16,7 @@ from ttstroke_gui.player.feed import Feed
 from ttstroke_gui.settings import settings, text_setting
 
 if TYPE_CHECKING:
-    from PySide6.QtMultimedia import QAudioSink
+    from PySide6.QtMultimedia import QAudioDevice, QAudioSink
 
 _BUFFER_BYTES = RATE // 5 * 2  # A fifth of a second, enough to ride out a busy moment.
 _LATENESS = RATE // 25  # Samples by which sound may fall behind before some is dropped.
@@ -73,9 +73,14 @@ class Speaker(QObject):
         self.stop()
         self.changed.emit()
 
+    def warm_up(self) -> None:
+        """Load the sound system now, so that the first press of Space does not wait for it."""
+        with suppress(TTStrokeError):
+            _output()
+
     def follow(self, feed: Feed, seconds: float) -> None:
         """Call often while playing at normal speed, with the second of the video that is on screen."""
-        if self.muted or self.problem or not (feed.index and feed.opening and feed.opening.has_sound):
+        if self.muted or self.problem or not feed.has_sound or feed.index is None:
             return
         if self._playing is None:
             self._start(feed.path, feed.index, seconds)
@@ -99,17 +104,25 @@ class Speaker(QObject):
             self.changed.emit()
 
     def _open_device(self) -> tuple["QAudioSink", QIODevice]:
-        try:  # Loaded late, because it is slow to load and needs system libraries that may be absent.
-            from PySide6.QtMultimedia import QAudioFormat, QAudioSink, QMediaDevices
-        except ImportError as error:
-            raise TTStrokeError(f"No sound: a system library is missing ({error}).") from error
-        form, output = QAudioFormat(), QMediaDevices.defaultAudioOutput()
+        output = _output()
+        from PySide6.QtMultimedia import QAudioFormat, QAudioSink
+
+        form = QAudioFormat()
         form.setSampleRate(RATE)
         form.setChannelCount(1)
         form.setSampleFormat(QAudioFormat.SampleFormat.Int16)
-        if not output.isNull():
-            sink = QAudioSink(output, form, self)
-            sink.setBufferSize(_BUFFER_BYTES)
-            if device := sink.start():
-                return sink, device
-        raise TTStrokeError("No sound: this computer has no loudspeaker that can be used.")
+        sink = QAudioSink(output, form, self)
+        sink.setBufferSize(_BUFFER_BYTES)
+        if device := sink.start():
+            return sink, device
+        raise TTStrokeError("No sound: the loudspeaker cannot be opened.")
+
+
+def _output() -> "QAudioDevice":
+    try:  # Loaded late, because it is slow to load and needs system libraries that may be absent.
+        from PySide6.QtMultimedia import QMediaDevices
+    except ImportError as error:
+        raise TTStrokeError(f"No sound: a system library is missing ({error}).") from error
+    if (output := QMediaDevices.defaultAudioOutput()).isNull():
+        raise TTStrokeError("No sound: this computer has no loudspeaker.")
+    return output

@@ -48,7 +48,7 @@ class Stills(QObject):
         return Stills()
 
     def get(self, footage: Footage, frame: int, height: int = 90, rough: bool = False) -> QImage | None:
-        """A frame, `height` pixels high. `rough` settles for the keyframe before it if that is much quicker."""
+        """A frame, `height` pixels high. `rough` settles for the keyframe before it if that is quicker."""
         ask = footage.fingerprint, max(0, min(frame, footage.frames - 1)), height, rough
         with self._wake:
             if ask in self._images:

@@ -73,7 +73,8 @@ class Field(QLineEdit):
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)
-        QTimer.singleShot(0, self, lambda: self.isModified() or self.selectAll())
+        if event.reason() == Qt.FocusReason.MouseFocusReason:  # After the click has placed the cursor.
+            QTimer.singleShot(0, self, self.selectAll)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
@@ -90,9 +91,12 @@ class Transport(QFrame):
         self._length = text(role="muted")
         self._length.setMinimumWidth(1)
         self._play = IconButton("play-fill", "Play or pause (Space)", playback.toggle)
-        self._loop = IconButton("repeat", "Stop looping (Ctrl+L)", lambda: state.set_loop(None))
-        self._sound = IconButton("speaker-high", "Sound on or off", speaker.toggle)
-        self._speed = QComboBox(focusPolicy=Qt.FocusPolicy.NoFocus, toolTip="Speed", accessibleName="Speed")
+        self._loop = occasional(IconButton("repeat", "Looping; click to stop", lambda: state.set_loop(None)))
+        self._sound = occasional(IconButton("speaker-high", "Sound on or off", speaker.toggle))
+        self._speed = QComboBox()
+        self._speed.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._speed.setAccessibleName("Speed")
+        self._speed.setToolTip("Speed, in times real time")
         self._speed.addItems([f"{Fraction(speed)}×" for speed in SPEEDS])
         self._speed.activated.connect(lambda at: playback.set_pace(SPEEDS[at]))
         self._extras = row(spacing=2)
@@ -152,10 +156,18 @@ class Transport(QFrame):
             self.frame_field.fit(f"{footage.frames:04}")
             self.time_field.fit(time_text(feed.clock.duration))
             self._length.setToolTip(tip(f"{footage.frames:,} frames at {footage.fps:.5g} fps"))
-        self._sound.setVisible(bool(feed and feed.opening and feed.opening.has_sound))
+        self._sound.setVisible(bool(feed and feed.has_sound))
         self._sound.show_icon("speaker-slash" if speaker.muted or speaker.problem else "speaker-high")
         self._sound.setToolTip(tip(speaker.problem or "Sound on or off; it plays at normal speed"))
         self._show_place()
+
+
+def occasional(button: IconButton) -> IconButton:
+    """A button that keeps its place while it is hidden, so that nothing moves under the mouse."""
+    policy = button.sizePolicy()
+    policy.setRetainSizeWhenHidden(True)
+    button.setSizePolicy(policy)
+    return button
 
 
 def _repeating(button: IconButton) -> IconButton:
