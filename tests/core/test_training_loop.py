@@ -68,7 +68,7 @@ def test_a_damaged_checkpoint_starts_afresh_and_the_seed_matters(tmp_path):
 def test_an_epoch_meets_every_example_and_never_a_batch_of_one(descent, examples):
     batches = training_batches(examples, descent, 0, 0)
     assert {item for batch in batches for item in batch.items} == set(range(examples))
-    assert all(2 <= len(batch.items) <= descent.batch + 1 for batch in batches)
+    assert all(2 <= len(batch.items) < 1.5 * descent.batch for batch in batches)
 
 
 def test_the_papers_step_is_nesterov_on_the_summed_loss():
@@ -113,6 +113,13 @@ def test_the_default_loss_lifts_rare_classes_and_keeps_its_scale():
     counts = torch.tensor([90.0, 10, 0])
     lifted = DefaultDescent.class_weights(counts)
     assert lifted[1] == pytest.approx(3 * lifted[0].item()) and (lifted * counts).sum() == pytest.approx(100)
+
+
+def test_the_default_recipe_passes_over_a_gradient_that_overflows():
+    loop = toy_loop(DefaultDescent)
+    before = weights(loop)
+    loop.passes.learn(torch.full((8, 4), math.inf), loop.train.targets[:8], 8, 0.1)
+    assert torch.equal(weights(loop), before)
 
 
 def short_of_memory(most):

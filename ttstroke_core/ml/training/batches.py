@@ -33,8 +33,9 @@ def training_batches(examples: int, descent: type[Descent], seed: int, epoch: in
     rounds = -(-max(descent.least_epoch, least) // examples)
     items = np.concatenate([rng.permutation(examples) for _ in range(rounds)])
     seeds = rng.integers(2**63, size=len(items))
-    # A remainder too small to normalise joins the batch before it.
-    cuts = range(max(descent.batch, least), len(items) - least + 1, max(descent.batch, least))
+    # A remainder too small to normalise well joins the batch before it.
+    size = max(descent.batch, least)
+    cuts = range(size, len(items) - max(least, size // 2) + 1, size)
     mine = slice(team.rank(), None, team.size())
     return [
         Batch(some[mine].tolist(), their[mine].tolist(), len(some))

@@ -1,6 +1,5 @@
 """Everything that is settled about a training before a frame is decoded."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,7 +19,7 @@ from ttstroke_core.ml.training import team
 from ttstroke_core.ml.training.batches import training_batches
 from ttstroke_core.ml.training.features import on_grid
 from ttstroke_core.ml.training.materials import everyone_counts, materials, usual_rate
-from ttstroke_core.ml.training.recipes import DESCENTS
+from ttstroke_core.ml.training.recipes import DESCENTS, is_sound
 from ttstroke_core.ml.training.sampling import Sampling
 from ttstroke_core.ml.training.store import FrameStore, Reel
 from ttstroke_core.ml.training.weights import inherit, initialise
@@ -73,8 +72,7 @@ class Course:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(self.options.seed % 2**64)
             network = Network(self.spec, self.outputs, self.size)
-            if self.options.recipe is Recipe.DEFAULT:
-                initialise(network)
+            initialise(network)
         if self.parent:
             inherit(network, self.parent.network, self._inherited_outputs(self.parent.card))
         return network
@@ -106,7 +104,7 @@ class Course:
             trained_on=seen,
             strokes=self.strokes,
             # JSON cannot hold a loss that is not a number, and the paper's recipe discards such epochs.
-            history=tuple(e for e in history if math.isfinite(e.train_loss + (e.validation_loss or 0))),
+            history=tuple(filter(is_sound, history)),
             parent=parent.id if parent else None,
         )
 

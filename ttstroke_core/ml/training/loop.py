@@ -16,7 +16,7 @@ from ttstroke_core.errors import Cancelled
 from ttstroke_core.ml.training import team
 from ttstroke_core.ml.training.batches import Batch, ahead, loaders, training_batches, validation_batches
 from ttstroke_core.ml.training.passes import Passes
-from ttstroke_core.ml.training.recipes import Descent
+from ttstroke_core.ml.training.recipes import Descent, is_sound
 from ttstroke_core.ml.training.windows import Feed
 from ttstroke_core.progress import Progress
 
@@ -62,6 +62,10 @@ class Loop:
             self._save(checkpoint)
             raise
         self.descent.finish()
+        if not any(map(is_sound, self.history)):
+            progress.note(
+                "Every epoch diverged, so nothing was learnt. Try more epochs, or the default recipe."
+            )
         self.descent.module.eval().zero_grad()
         return self.history
 

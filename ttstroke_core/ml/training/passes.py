@@ -35,7 +35,9 @@ class Passes:
         self.descent, self.module, self.device = descent, descent.module, device
         self.class_weights, self.dtype = class_weights.to(device), fast_dtype(device)
         self.precision = MixedPrecision(self.module, device, self.dtype)
-        self.scaler = torch.amp.GradScaler(device.type, enabled=self.dtype == torch.float16)
+        # Besides keeping float16 in range, the scaler skips a step whose gradient has overflowed.
+        guarded = descent.gradient_limit is not None and device.type != "mps"
+        self.scaler = torch.amp.GradScaler(device.type, enabled=guarded or self.dtype == torch.float16)
         self.width = descent.batch  # The most windows in one pass.
         self.shared: DistributedDataParallel | None = None
 

@@ -15,8 +15,6 @@ from ttstroke_core.domain.options import Recipe
 from ttstroke_core.errors import TTStrokeError
 from ttstroke_core.ml.training.augment import Augmentation
 
-BROKE_DOWN = "Training broke down: the loss is no longer a number. Try another seed."
-
 
 class Descent(ABC):
     """How a recipe turns examples into losses, and losses into new weights."""
@@ -98,7 +96,7 @@ class DefaultDescent(Descent):
 
     def review(self, history: list[Epoch]) -> None:
         if not math.isfinite(history[-1].train_loss):
-            raise TTStrokeError(BROKE_DOWN)
+            raise TTStrokeError("Training broke down: the loss is no longer a number. Try another seed.")
 
     def finish(self) -> None:
         pass
@@ -132,7 +130,7 @@ class PaperDescent(Descent):
     def review(self, history: list[Epoch]) -> None:
         last = history[-1]
         loss = last.train_loss if last.validation_loss is None else last.validation_loss
-        broken = not math.isfinite(loss + last.train_loss)
+        broken = not is_sound(last)
         self.stale += 1
         if loss < self.best_loss and not broken:
             self.best, self.best_loss, self.stale = deepcopy(super().state()), loss, 0
@@ -142,8 +140,6 @@ class PaperDescent(Descent):
             self.stale = 0
 
     def finish(self) -> None:
-        if self.best_loss == math.inf:
-            raise TTStrokeError(BROKE_DOWN)
         super().restore(self.best)
 
     def state(self) -> dict[str, Any]:
@@ -152,6 +148,11 @@ class PaperDescent(Descent):
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)
         self.best, self.best_loss, self.stale, self.current_rate = state["rule"]
+
+
+def is_sound(epoch: Epoch) -> bool:
+    """Whether its losses are numbers."""
+    return math.isfinite(epoch.train_loss + (epoch.validation_loss or 0))
 
 
 def _is_flat(history: list[Epoch]) -> bool:

@@ -14,7 +14,10 @@ MOTION_GAIN = 8  # Differences between frames are far smaller than the frames th
 
 @torch.no_grad()
 def initialise(network: Network) -> None:
-    """Start as a shallow network of motion detectors. From torch's own start, the loss stalls for long."""
+    """Start as a shallow network of motion detectors.
+
+    From torch's own start the loss stalls, and where the last levels are a few voxels the gradient explodes.
+    """
     layers = [layer for layer in network.modules() if isinstance(layer, nn.Conv3d | nn.Linear)]
     for layer in layers:
         nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
