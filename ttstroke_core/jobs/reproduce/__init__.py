@@ -1,0 +1,1 @@
+"""Trains and scores every cell of the paper's two tables. `run.py` is the way in."""

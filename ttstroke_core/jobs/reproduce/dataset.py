@@ -1,0 +1,74 @@
+"""A dataset in TTStroke-21's layout, as what to train on and what to score for each task."""
+
+import tempfile
+from dataclasses import dataclass
+from hashlib import blake2s
+from pathlib import Path
+
+from ttstroke_core.domain.footage import Split
+from ttstroke_core.domain.labels import LabelSet
+from ttstroke_core.domain.lesson import Lesson, TrainingSet, lessons
+from ttstroke_core.domain.options import Task
+from ttstroke_core.errors import FileError
+from ttstroke_core.jobs.importing import import_paths
+from ttstroke_core.progress import Progress
+from ttstroke_core.storage.project import Project
+
+FOLDERS = {Task.CLASSIFICATION: "classificationTask", Task.DETECTION: "detectionTask"}
+
+
+@dataclass(frozen=True)
+class Half:
+    """One task's half of the dataset."""
+
+    data: TrainingSet
+    split: Split  # The one that is scored: test if its labels are there.
+    scored: tuple[Lesson, ...]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    labels: LabelSet
+    halves: dict[Task, Half]
+    problems: tuple[str, ...]  # Files that could not be read.
+
+    @property
+    def digest(self) -> str:
+        """Changes when a video or a label does, but not when the folder moves."""
+        content = [
+            [(lesson.footage.fingerprint, [(s.span, s.label) for s in lesson.strokes]) for lesson in part]
+            for half in self.halves.values()
+            for part in (half.data.train, half.data.validation, half.scored)
+        ]
+        return blake2s(repr(content).encode(), digest_size=16).hexdigest()
+
+
+def read_dataset(folder: Path, progress: Progress) -> Dataset:
+    if not folder.is_dir():
+        raise FileError(folder, "there is no such folder.")
+    for name in FOLDERS.values():
+        if not (folder / name).is_dir():
+            raise FileError(folder, f"has no {name} folder, so it is not laid out as TTStroke-21 is.")
+    with tempfile.TemporaryDirectory() as scratch:
+        project = Project(Path(scratch, "project"), create=True)
+        plan = import_paths(project, [folder / name for name in FOLDERS.values()], progress=progress)
+        found, _ = lessons([project.sheet(video.id) for video in project.videos])
+        halves = {task: _half(folder, task, found, project.labels) for task in FOLDERS}
+        return Dataset(project.labels, halves, tuple(plan.problems))
+
+
+def _half(folder: Path, task: Task, found: list[Lesson], labels: LabelSet) -> Half:
+    def of(split: Split) -> tuple[Lesson, ...]:
+        ours = (
+            x
+            for x in found
+            if x.footage.split is split and x.footage.trimmed == (task is Task.CLASSIFICATION)
+        )
+        # A clip whose class is withheld is a stroke with no label.
+        return tuple(x for x in ours if task is Task.DETECTION or all(stroke.label for stroke in x.strokes))
+
+    for split in (Split.TRAIN, Split.VALIDATION):
+        if not of(split):
+            raise FileError(folder / FOLDERS[task] / split, "holds no labelled videos.")
+    scored = Split.TEST if of(Split.TEST) else Split.VALIDATION
+    return Half(TrainingSet(labels, of(Split.TRAIN), of(Split.VALIDATION)), scored, of(scored))

@@ -1,0 +1,74 @@
+"""What a reproduction leaves to read: the tables as text and CSV, and the figures."""
+
+import csv
+import io
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ttstroke_core.analysis.charts import Bars, Chart, Line, Lines, Series
+from ttstroke_core.analysis.confusion import confusion_matrices
+from ttstroke_core.analysis.svg import draw
+from ttstroke_core.atomic import write_bytes
+from ttstroke_core.domain.labels import LabelSet
+from ttstroke_core.domain.options import Task
+from ttstroke_core.jobs.reproduce.dataset import Dataset, Half
+from ttstroke_core.jobs.reproduce.tables import MEASURES, PUBLISHED, Outcome, as_records, as_text, rows_of
+from ttstroke_core.wording import count
+
+RESULTS, NUMBERS, FIGURES = "results.md", "results.csv", "figures"
+NOTES = """\
+The published figures are from TTStroke-21's test split. They probably came from the authors' released
+code, whose faults are not repeated here, so the comparison is not like for like. The quick model
+decides in its own way, and has one figure in each table."""
+
+
+def write_report(out: Path, settings: str, dataset: Dataset, outcomes: Sequence[Outcome]) -> None:
+    """`RESULTS` comes last, so a folder that has it is complete."""
+    for chart in _charts(outcomes, dataset.labels):
+        name = "-".join(chart.title.lower().replace(":", "").split())
+        write_bytes(out / FIGURES / f"{name}.svg", draw(chart).encode())
+    numbers = io.StringIO()
+    csv.writer(numbers).writerows(as_records(outcomes))
+    write_bytes(out / NUMBERS, numbers.getvalue().encode())
+    tables = (f"{_heading(task, half)}\n\n{as_text(task, outcomes)}" for task, half in dataset.halves.items())
+    left_out = (f"Left out: {problem}" for problem in dataset.problems)
+    write_bytes(out / RESULTS, ("\n\n".join([settings, *tables, NOTES, *left_out]) + "\n").encode())
+
+
+def _heading(task: Task, half: Half) -> str:
+    strokes = sum(len(lesson.strokes) for lesson in half.scored)
+    videos = count(len(half.scored), "video" if task is Task.DETECTION else "clip")
+    amount = f"{count(strokes, 'stroke')} in {videos}" if task is Task.DETECTION else videos
+    why = "; the test labels are withheld" if half.scored == half.data.validation else ""
+    return f"## {task.title()}: {' / '.join(MEASURES[task])} on the {half.split} split ({amount}{why})"
+
+
+def _charts(outcomes: Sequence[Outcome], labels: LabelSet) -> Iterator[Chart]:
+    for table, measures in MEASURES.items():
+        rows, published = rows_of(table, outcomes), PUBLISHED[table]
+        for at, measure in enumerate(measures):
+            ours = [max(cell[at] for cell in row.cells if cell) for row in rows]
+            theirs = [
+                max((c[at] for c in published.get(row.name, ()) if c), default=math.nan) for row in rows
+            ]
+            series = [Series("This run", ours), Series("Published", theirs)]
+            unit = f"{measure} by the row's best decision method"
+            yield Bars(f"{table.title()} {measure}", [row.name for row in rows], series, unit)
+    for outcome in outcomes:
+        yield from _curves(outcome)
+        for matrix in confusion_matrices(outcome.answers, labels) if outcome.answers else ():
+            yield replace(matrix, title=f"{outcome.name} confusion {matrix.title.lower()}")
+
+
+def _curves(outcome: Outcome) -> Iterator[Lines]:
+    numbers = [epoch.number for epoch in outcome.history]
+    for measure in ("loss", "accuracy"):
+        lines = []
+        for name, part in {"Training": "train", "Validation": "validation"}.items():
+            values = [getattr(epoch, f"{part}_{measure}") for epoch in outcome.history]
+            if values and None not in values:
+                lines.append(Line(name, numbers, values, dashed=part == "validation"))
+        if lines:
+            yield Lines(f"{outcome.name} {outcome.task}: {measure}", "Epoch", measure.title(), lines)

@@ -1,0 +1,126 @@
+"""The whole reproduction, which carries on from wherever it was stopped."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ttstroke_core.atomic import write_bytes
+from ttstroke_core.domain.lesson import TrainingSet
+from ttstroke_core.domain.options import RunOptions, Task
+from ttstroke_core.jobs.reproduce.dataset import Dataset, read_dataset
+from ttstroke_core.jobs.reproduce.report import RESULTS, write_report
+from ttstroke_core.jobs.reproduce.tables import QUICK
+from ttstroke_core.jobs.reproduce.workspace import Entry, Settings, Workspace
+from ttstroke_core.ml.networks.specs import SPECS
+from ttstroke_core.progress import Progress
+from ttstroke_core.storage import codec
+from ttstroke_core.wording import duration
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    dataset: Path
+    out: Path
+    settings: Settings = Settings()
+    device: str | None = None
+    overwrite: bool = False
+
+
+class _Titled(Progress):
+    """Says which model each stage belongs to."""
+
+    def __init__(self, outer: Progress, title: str) -> None:
+        self._outer, self._title = outer, title
+
+    def stage(self, title: str, total: float | None = None) -> None:
+        self._outer.stage(f"{self._title}: {title}", total)
+
+    def advance(self, steps: float = 1) -> None:
+        self._outer.advance(steps)
+
+    def note(self, text: str) -> None:
+        self._outer.note(text)
+
+
+def forecast(job: Reproduction, *, progress: Progress) -> str:
+    """How long what is left will take, in words. Nothing is written."""
+    dataset, _, left = _prepare(job, progress)
+    return _forecast(job, dataset, left, progress)
+
+
+def reproduce(job: Reproduction, *, progress: Progress) -> tuple[str, tuple[str, ...]]:
+    """The tables as text, and the dataset's files that had to be left out.
+
+    Under `torchrun`, all processes train the networks; the leader does the rest, and the others return nothing.
+    """
+    from ttstroke_core.ml.device import choose_device
+    from ttstroke_core.ml.training import team
+
+    dataset, workspace, left = _prepare(job, progress)
+    team.join(team.own(choose_device(job.device)))
+    team.wait()  # Everyone has seen the folder as it was.
+    if team.is_leader():
+        progress.note(_forecast(job, dataset, left, progress))
+        workspace.begin(job.overwrite)
+    for entry in team.leaders([entry for entry in left if not entry.model_file.exists()]):
+        _train(entry, dataset.halves[entry.task].data, _Titled(progress, f"{entry.name} {entry.task}"))
+    if not team.is_leader():
+        return "", ()
+    for entry in left:
+        _score(entry, job, dataset, _Titled(progress, f"{entry.name} {entry.task}"))
+    if left or not (job.out / RESULTS).exists():
+        write_report(job.out, str(job.settings), dataset, [entry.outcome() for entry in workspace.entries])
+    workspace.tidy()
+    return (job.out / RESULTS).read_text("utf-8"), dataset.problems
+
+
+def _prepare(job: Reproduction, progress: Progress) -> tuple[Dataset, Workspace, list[Entry]]:
+    for network in reversed(job.settings.networks.values()):
+        SPECS[network].check(job.settings.size)
+    dataset = read_dataset(job.dataset, progress)
+    workspace = Workspace(job.out, job.settings, dataset.digest, job.device)
+    return dataset, workspace, workspace.unscored(job.overwrite)
+
+
+def _forecast(job: Reproduction, dataset: Dataset, left: list[Entry], progress: Progress) -> str:
+    from ttstroke_core.ml.device import choose_device, describe
+    from ttstroke_core.ml.training.estimate import estimate_scoring, estimate_training
+
+    if not left:
+        return "This run has finished already."
+    training = scoring = 0.0
+    for entry in (entry for entry in left if entry.name != QUICK):
+        data = dataset.halves[entry.task].data
+        if job.overwrite or not entry.model_file.exists():
+            training += estimate_training(data, entry.options, None, progress)
+        videos = [x.footage for task in {entry.task, Task.DETECTION} for x in dataset.halves[task].scored]
+        scoring += estimate_scoring(videos, entry.options, job.settings.exact, progress)
+    return (
+        f"V1 and V2 will take about {duration(training + scoring)} ({describe(choose_device(job.device))}): "
+        f"{duration(training)} to train and {duration(scoring)} to score. The quick model's time "
+        "comes on top. A run that is stopped carries on when it is started again."
+    )
+
+
+def _train(entry: Entry, data: TrainingSet, progress: Progress) -> None:
+    from ttstroke_core.ml.files import save_model
+    from ttstroke_core.ml.quick.train import train_quick
+    from ttstroke_core.ml.training import team
+    from ttstroke_core.ml.training.train import train_network
+
+    if entry.name != QUICK:
+        model = train_network(data, entry.options, None, progress)
+        if team.is_leader():
+            save_model(model, entry.model_file)
+    elif team.is_leader():
+        save_model(train_quick(data, entry.options, progress), entry.model_file)
+
+
+def _score(entry: Entry, job: Reproduction, dataset: Dataset, progress: Progress) -> None:
+    from ttstroke_core.jobs.reproduce.scoring import score
+    from ttstroke_core.ml.files import load_model
+
+    model, options = (
+        load_model(entry.model_file, job.device),
+        RunOptions(exact=job.settings.exact, device=job.device),
+    )
+    write_bytes(entry.outcome_file, codec.encode(score(entry.name, model, dataset, options, progress)))
