@@ -1,7 +1,7 @@
 """Lessons as one long strip of motion, with what the detector should say at each step."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ttstroke_core.domain.footage import Footage, Region
 from ttstroke_core.domain.lesson import Lesson
 from ttstroke_core.domain.span import Span, frame_count, union
+from ttstroke_core.errors import FileError
 from ttstroke_core.ml.quick.body import Floats, activity, describe
 from ttstroke_core.ml.quick.motion import PIECE, RATE, Motion
 from ttstroke_core.ml.quick.players import find_players
@@ -40,26 +41,44 @@ class _View:
 
 
 def gather(lessons: Sequence[Lesson], rng: np.random.Generator, progress: Progress) -> Examples | None:
-    """None if the lessons hold no stroke with boundaries. Only motion near known frames is measured."""
+    """None unless there are both strokes and background. Only motion near known frames is measured."""
     # A trimmed clip ends where its file does, which says nothing of where its stroke does.
     lessons = sorted((lesson for lesson in lessons if not lesson.footage.trimmed), key=_video)
-    if not any(lesson.strokes for lesson in lessons):
+    if not any(lesson.strokes for lesson in lessons) or not any(lesson.background for lesson in lessons):
         return None
     known = sum(frame_count(lesson.known) / lesson.footage.capture_rate for lesson in lessons) * RATE
-    parts, lengths = [], []
-    videos = [list(group) for _, group in groupby(lessons, _video)]
-    for own in progress.track("Measuring motion around the strokes", videos):
-        with Motion(own[0].footage) as motion:
-            for region, view in _views(own, motion, progress).items():
-                targets, mask = _targets(view, len(motion))
-                lengths += map(len, view.strokes)
-                for steps in _stretches(view, len(motion)):
-                    if rng.random() < MOST_STEPS / known:
-                        rows = slice(steps.begin, steps.end)
-                        described = describe(motion, region, steps, progress)
-                        parts.append((described.copy(), targets[rows].copy(), mask[rows].copy()))
-    described, targets, mask = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-    return Examples(described, targets, mask, lengths)
+    parts: list[Examples] = []
+    for own in (list(group) for _, group in groupby(lessons, _video)):
+        try:
+            parts += list(_read(own, lambda: rng.random() < MOST_STEPS / known, progress))
+        except FileError as error:
+            if error.path != own[0].footage.path:
+                raise
+            progress.note(f"{error} Its boundaries were not learnt.")
+    if not any(part.lengths for part in parts):
+        return None
+    return Examples(
+        np.concatenate([part.motion for part in parts]),
+        np.concatenate([part.targets for part in parts]),
+        np.concatenate([part.known for part in parts]),
+        [length for part in parts for length in part.lengths],
+    )
+
+
+def _read(lessons: Sequence[Lesson], wanted: Callable[[], bool], progress: Progress) -> Iterator[Examples]:
+    """The known stretches of one video."""
+    with Motion(lessons[0].footage) as motion:
+        around = _stretches(
+            (motion.steps_of(span) for lesson in lessons for span in lesson.known), len(motion)
+        )
+        motion.prepare(progress, sorted({piece for steps in around for piece in motion.pieces_of(steps)}))
+        for region, view in _views(lessons, motion, progress).items():
+            targets, known = _targets(view, len(motion))
+            for steps in _stretches([*view.strokes, *view.background], len(motion)):
+                if wanted():
+                    rows, described = slice(steps.begin, steps.end), describe(motion, region, steps, progress)
+                    lengths = [len(stroke) for stroke in view.strokes if stroke.begin in steps]
+                    yield Examples(described.copy(), targets[rows].copy(), known[rows].copy(), lengths)
 
 
 def _video(lesson: Lesson) -> tuple[str, str]:
@@ -88,8 +107,8 @@ def _regions(footage: Footage, progress: Progress) -> list[Region]:
     return [player.region for player in players] or [Region()]
 
 
-def _stretches(view: _View, limit: int) -> list[Span]:
-    wide = union(span.widened(_CONTEXT, limit) for span in (*view.strokes, *view.background))
+def _stretches(known: Iterable[Span], limit: int) -> list[Span]:
+    wide = union(span.widened(_CONTEXT, limit) for span in known)
     longest = 8 * PIECE
     return [
         Span(at, min(at + longest, span.end)) for span in wide for at in range(span.begin, span.end, longest)

@@ -83,11 +83,12 @@ class Motion:
         """Those of these pieces, by default all, that need the video to be decoded."""
         return [n for n in (self.pieces if pieces is None else pieces) if not cache.find(KIND, self._name(n))]
 
-    def prepare(self, progress: Progress = SILENT) -> None:
-        """Fill the cache, as a stage of its own."""
-        progress.stage(f"Measuring motion in {self.footage.name}", len(self))
-        with self:
-            for number in self.pieces:
+    def prepare(self, progress: Progress = SILENT, pieces: Iterable[int] | None = None) -> None:
+        """Cache these pieces, by default all, as a stage of its own if any is missing."""
+        if missing := self.missing(pieces):
+            steps = sum(len(self.steps_in(number)) for number in missing)
+            progress.stage(f"Measuring motion in {self.footage.name}", steps)
+            for number in missing:
                 self.fill(number, progress)
 
     def fill(self, number: int, progress: Progress) -> None:

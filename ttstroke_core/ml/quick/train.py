@@ -14,8 +14,8 @@ from ttstroke_core.ml.quick.motion import RATE
 from ttstroke_core.progress import SILENT, Progress
 
 _NOTHING_TO_LEARN = {
-    None: "There is nothing to learn from yet. Draw or accept a few strokes first; about ten will do.",
-    Task.DETECTION: "Detection is learnt from strokes in untrimmed video, and the training videos have none.",
+    None: "There is nothing to learn from yet. Mark about ten strokes, and review the play between them.",
+    Task.DETECTION: "Detection is learnt from strokes in untrimmed video and reviewed frames between them.",
     Task.CLASSIFICATION: "Classification is learnt from labelled strokes, and the training videos have none.",
 }
 
