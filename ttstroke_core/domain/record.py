@@ -27,11 +27,11 @@ class Score:
 
 @dataclass(frozen=True)
 class ClassVerdict:
-    label: str | None  # a label's id, or Negative; None for strokes without a label
+    label: str  # a label's id, or Negative; empty for strokes without a label
     strokes: int
-    new: int  # how many of them each model got right
-    old: int | None
     outcome: Outcome
+    new: int  # how many of them each model got right
+    old: int | None = None
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 from ttstroke_core.analysis.charts import Matrix
@@ -142,7 +143,8 @@ def _paired(place: Path, truth: Iterable[Name], predicted: Iterable[Name]) -> di
                 raise FileError(
                     place,
                     f"{' and '.join(_listed({rival[0], true}))} cannot be paired for sure with the "
-                    f"predictions' {' and '.join(_listed({rival[1], name}))}. Lead such names with their folders.",
+                    f"predictions' {' and '.join(_listed({rival[1], name}))}. "
+                    "Lead such names with their folders.",
                 )
             rivals["true", true] = rivals["predicted", name] = true, name
             answers[true] = name
@@ -156,9 +158,9 @@ def _stem(name: Name) -> str:
 
 def _likeness(one: Sequence[str], other: Sequence[str]) -> tuple[int, bool, int]:
     """Shared innermost folders, then the very same file name, then the fewest folders left over."""
-    folders = [[spelling(part) for part in reversed(path[:-1])] for path in (one, other)]
-    shared = len(os.path.commonprefix(folders))
-    return shared, one[-1] == other[-1], shared - len(folders[1])
+    inner_first = zip(reversed(one[:-1]), reversed(other[:-1]), strict=False)
+    shared = len(list(takewhile(lambda both: spelling(both[0]) == spelling(both[1]), inner_first)))
+    return shared, one[-1] == other[-1], shared - len(other)
 
 
 def _spans(detection: Detection) -> list[Span]:

@@ -1,0 +1,124 @@
+"""A model's suggestions against people's strokes: what it found, missed and made up."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from ttstroke_core.analysis.metrics import THRESHOLDS, DetectionScores, bounds, close_pairs, detection_scores
+from ttstroke_core.analysis.truth import Truth
+from ttstroke_core.domain.footage import Footage
+from ttstroke_core.domain.span import Span
+from ttstroke_core.domain.stroke import Stroke, Suggestion, same_player
+
+TOLERANCE_SECONDS = 0.1
+TOLERANCE_SHARE = 0.1  # of the stroke's length, for long strokes, whose ends nobody places as exactly
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """A stroke and the suggestion that found it. A miss has no suggestion, and a false alarm no stroke."""
+
+    footage: Footage
+    stroke: Stroke | None
+    suggestion: Suggestion | None
+
+    @property
+    def found(self) -> bool:
+        return self.stroke is not None and self.suggestion is not None
+
+    @property
+    def player(self) -> str | None:
+        return (self.stroke and self.stroke.player) or (self.suggestion and self.suggestion.player)
+
+    @property
+    def errors(self) -> tuple[float, ...]:
+        """How late the suggestion begins and ends, in real seconds; nothing unless it is a match."""
+        if self.stroke is None or self.suggestion is None:
+            return ()
+        true, guess, rate = self.stroke.span, self.suggestion.span, self.footage.capture_rate
+        return (guess.begin - true.begin) / rate, (guess.end - true.end) / rate
+
+    @property
+    def boundaries_off(self) -> int:
+        """How many of the suggestion's two boundaries are outside the tolerance."""
+        seconds = len(self.stroke.span) / self.footage.capture_rate if self.stroke else 0
+        tolerance = max(TOLERANCE_SECONDS, TOLERANCE_SHARE * seconds)
+        # Three frames at 29.97 fps are a tenth of a second to anyone.
+        return sum(abs(error) > 1.01 * tolerance for error in self.errors)
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """One pair for each true stroke, in the order given, and after each video's strokes its false alarms."""
+
+    pairs: tuple[Pair, ...]
+
+    @cached_property
+    def strokes(self) -> list[Pair]:
+        return [pair for pair in self.pairs if pair.stroke]
+
+    @cached_property
+    def matches(self) -> list[Pair]:
+        return [pair for pair in self.strokes if pair.suggestion]
+
+    @cached_property
+    def misses(self) -> list[Pair]:
+        return [pair for pair in self.strokes if not pair.suggestion]
+
+    @cached_property
+    def false_alarms(self) -> list[Pair]:
+        return [pair for pair in self.pairs if not pair.stroke]
+
+    @property
+    def echoes(self) -> int:
+        """How many of the true strokes are a model's suggestions, accepted unchanged."""
+        return sum(pair.stroke.echoes_model for pair in self.pairs if pair.stroke)
+
+    @cached_property
+    def official(self) -> DetectionScores:
+        """The organisers' mAP and IoU, with each player scored apart wherever both sides name players."""
+        return detection_scores(
+            lane for video in self.by(lambda pair: pair.footage.id).values() for lane in video._lanes()
+        )
+
+    def by(self, key: Callable[[Pair], Key]) -> dict[Key, "Scoring"]:
+        """Split up, for instance by player or by the true stroke's label."""
+        groups: dict[Key, list[Pair]] = {}
+        for pair in self.pairs:
+            groups.setdefault(key(pair), []).append(pair)
+        return {name: Scoring(tuple(pairs)) for name, pairs in groups.items()}
+
+    def _lanes(self) -> Iterator[tuple[list[Span], list[Span]]]:
+        named = all(item.player for pair in self.pairs for item in (pair.stroke, pair.suggestion) if item)
+        for lane in self.by(lambda pair: pair.player).values() if named else [self]:
+            guesses = (pair.suggestion.span for pair in lane.pairs if pair.suggestion)
+            truth = [pair.stroke.span for pair in lane.pairs if pair.stroke]
+            yield truth, sorted(guesses, key=lambda span: span.begin)
+
+
+def score(videos: Iterable[tuple[Truth, Sequence[Suggestion]]]) -> Scoring:
+    """Suggestions that lie where nobody has looked count neither for nor against the model."""
+    return Scoring(tuple(pair for truth, suggestions in videos for pair in _pairs(truth, suggestions)))
+
+
+def _pairs(truth: Truth, suggestions: Sequence[Suggestion]) -> Iterator[Pair]:
+    true, guessed = bounds(s.span for s in truth.strokes), bounds(s.span for s in suggestions)
+    strokes, guesses, ious = close_pairs(true, guessed, THRESHOLDS[0])
+    closest_first = np.argsort(-ious, kind="stable")
+    found: dict[int, Suggestion] = {}
+    used = set()
+    for at, guess in zip(strokes[closest_first].tolist(), guesses[closest_first].tolist(), strict=True):
+        free = at not in found and guess not in used
+        if free and same_player(truth.strokes[at].player, suggestions[guess].player):
+            found[at] = suggestions[guess]
+            used.add(guess)
+    for at, stroke in enumerate(truth.strokes):
+        yield Pair(truth.footage, stroke, found.get(at))
+    for guess, suggestion in enumerate(suggestions):
+        if guess not in used and truth.can_judge(suggestion):
+            yield Pair(truth.footage, None, suggestion)

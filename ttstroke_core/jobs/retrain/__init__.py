@@ -1,0 +1,1 @@
+"""Retraining in one click: fit, judge against the model in use, promote."""

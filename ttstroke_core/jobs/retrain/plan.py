@@ -1,0 +1,117 @@
+"""What a retraining will learn from, and be judged on."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ttstroke_core.analysis.held_out import HeldOut, divide, extended
+from ttstroke_core.analysis.truth import Truth, truth_of
+from ttstroke_core.domain.footage import Split
+from ttstroke_core.domain.lesson import TrainingSet, lessons
+from ttstroke_core.domain.options import Task, TrainOptions
+from ttstroke_core.domain.sheet import Sheet
+from ttstroke_core.domain.span import frame_count
+from ttstroke_core.errors import FileError, TTStrokeError
+from ttstroke_core.jobs.pipeline import passing_over
+from ttstroke_core.ml.networks.specs import SPECS
+from ttstroke_core.storage.project import Project
+from ttstroke_core.video.probe import check_same
+
+if TYPE_CHECKING:
+    from ttstroke_core.ml.model import Model
+
+QUICK = "quick"
+SCANT = 0.1  # background, as a share of the frames under strokes
+
+_HOW_TO_GIVE_MORE = (
+    "Watch a stretch while reviewing, or press R to mark it reviewed, and reject wrong suggestions."
+)
+_GUESSED = (
+    f"Nothing is reviewed yet, so only the frames beside strokes counted as “no stroke”. {_HOW_TO_GIVE_MORE}"
+)
+_SCANT = f"Very little footage is known to hold no stroke, so expect false alarms. {_HOW_TO_GIVE_MORE}"
+
+
+class Plan:
+    """Making one writes nothing, so every process of a training can make the same."""
+
+    def __init__(self, project: Project, options: TrainOptions) -> None:
+        self.project, self.options = project, options
+        self.problems: list[str] = []  # videos that had to be passed over
+        self.parent = _parent(options)
+        self.kind = self.parent.card.kind if self.parent else options.model
+        self._sheets = self._labelled()
+        fitting, self._guessed = lessons([s for s in self._sheets if s.footage.split is not Split.VALIDATION])
+        validation, _ = lessons([s for s in self._sheets if s.footage.split is Split.VALIDATION])
+        if not any(lesson.strokes for lesson in fitting):
+            raise TTStrokeError("\n".join([self._nothing_to_learn(), *self.problems[:3]]))
+        self._file = project.files.open("held-out.json", HeldOut())
+        self._choice = extended(self._file.value, fitting + validation)
+        self.division = divide(fitting + validation, self._choice)
+        self.data = TrainingSet(project.labels, self.division.fit, self.division.held)
+
+    @property
+    def rounds(self) -> list[TrainOptions]:
+        """One for each task to learn, detection first."""
+        strokes = [(lesson.footage.trimmed, s.label) for lesson in self.data.train for s in lesson.strokes]
+        labels = set(filter(None, (self.data.labels.get(label) for _, label in strokes)))
+        detects = not all(trimmed for trimmed, _ in strokes)
+        # A network takes long, and one class would teach it nothing that a detector does not know.
+        classifies = not detects or len(labels) >= (1 if self.kind == QUICK else 2)
+        tasks = [Task.DETECTION] * detects + [Task.CLASSIFICATION] * classifies
+        if self.parent and self.kind != QUICK and self.parent.card.tasks[0] in tasks:
+            tasks = [self.parent.card.tasks[0]]
+        return [
+            replace(self.options, task=task) for task in ([self.options.task] if self.options.task else tasks)
+        ]
+
+    @property
+    def truths(self) -> list[Truth]:
+        ranges = self.division.ranges
+        return [truth_of(s).within(ranges[s.footage.id]) for s in self._sheets if s.footage.id in ranges]
+
+    @property
+    def refit(self) -> TrainingSet | None:
+        """All that may be learnt from once the verdict is in, if that is more. Networks take too long."""
+        more = self.kind == QUICK and self.division.everything != self.division.fit
+        return TrainingSet(self.data.labels, self.division.everything) if more else None
+
+    def advice(self, task: Task | None) -> tuple[str, ...]:
+        untrimmed = [lesson for lesson in self.division.everything if not lesson.footage.trimmed]
+        background = sum(frame_count(lesson.background) for lesson in untrimmed)
+        strokes = sum(len(stroke.span) for lesson in untrimmed for stroke in lesson.strokes)
+        if task is not Task.DETECTION:
+            return ()
+        return (_GUESSED,) if self._guessed else (_SCANT,) if background < SCANT * strokes else ()
+
+    def remember(self) -> None:
+        """Keep the held-out choice for the next retraining."""
+        if self._choice != self._file.value:
+            self._file.update(lambda old: HeldOut(old.recordings | self._choice.recordings))
+
+    def _labelled(self) -> list[Sheet]:
+        sheets = []
+        for footage in self.project.videos:
+            if footage.split is not Split.TEST and self.project.annotations(footage.id):
+                with passing_over(footage.path, self.problems):
+                    check_same(footage)
+                    sheets.append(self.project.sheet(footage.id))
+        return sheets
+
+    def _nothing_to_learn(self) -> str:
+        kept_back = (v for v in self.project.videos if v.split in (Split.VALIDATION, Split.TEST))
+        if not self.problems and any(self.project.annotations(video.id).strokes for video in kept_back):
+            return f"{self.project.folder.name} has strokes only in validation and test videos, which are never learnt from."
+        return f"{self.project.folder.name} has no strokes to learn from. Draw or accept about ten first."
+
+
+def _parent(options: TrainOptions) -> "Model | None":
+    from ttstroke_core.ml.device import choose_device
+    from ttstroke_core.ml.files import load_model
+
+    choose_device(options.device)
+    if options.model in (QUICK, *SPECS):
+        return None
+    if not Path(options.model).exists():
+        raise FileError(options.model, f"is neither a model file nor one of {', '.join((QUICK, *SPECS))}.")
+    return load_model(options.model, "cpu")
