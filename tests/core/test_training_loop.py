@@ -216,6 +216,8 @@ def torchrun(monkeypatch):
     return run
 
 
-def test_the_loop_needs_neither_a_decoder_nor_pydantic():
-    code = "import sys, ttstroke_core.ml.training.loop; assert not {'av', 'pydantic', 'PySide6'} & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)
+def test_the_loop_and_its_benchmark_need_neither_a_decoder_nor_pydantic():
+    code = (
+        "import sys, benchmarks.training_speed; assert not {'av', 'pydantic', 'PySide6'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[2])

@@ -1,5 +1,7 @@
 """Which windows the recipes draw, and how they vary them."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -55,7 +57,7 @@ def test_a_clip_shorter_than_the_window_repeats_its_last_frame():
 
 @given(st.lists(st.integers(0, 256), min_size=2, max_size=9, unique=True).map(sorted), st.integers(0, 9))
 def test_a_default_detectors_window_is_labelled_by_its_centre_and_unknown_frames_teach_nothing(edges, seed):
-    parts = [Span(*pair) for pair in zip(edges, edges[1:], strict=False)]
+    parts = [Span(*pair) for pair in pairwise(edges)]
     strokes, background = parts[0::3], parts[1::3]
     material = Material("a", Span(0, 256), False, [(span, None) for span in strokes], background)
     examples = Sampling(Task.DETECTION, Recipe.DEFAULT, 32, 30).examples([material], seed)

@@ -50,7 +50,9 @@ class ReproduceDialog(QDialog):
     """One button, which first estimates and then starts."""
 
     def __init__(self, state: State) -> None:
-        super().__init__(state.window, windowTitle="Reproduce the paper", minimumWidth=560)
+        super().__init__(state.window)
+        self.setWindowTitle("Reproduce the paper")
+        self.setMinimumWidth(560)
         self._state = state
         self._estimating: Job | None = None
         self._estimated: Reproduction | None = None
@@ -59,7 +61,8 @@ class ReproduceDialog(QDialog):
         self.input_size, self.recipe = QLineEdit(str(PAPER_SIZE)), QComboBox()
         self.recipe.addItem("The paper's", Recipe.PAPER)
         self.recipe.addItem("The default, which learns faster", Recipe.DEFAULT)
-        self.epochs = QSpinBox(minimum=0, maximum=100_000, specialValueText="As the recipe says")
+        self.epochs = QSpinBox(minimum=0, maximum=100_000)
+        self.epochs.setSpecialValueText("As the recipe says")
         self.released = QCheckBox("The networks of the authors' code, not of the paper's figure")
         self.exact = QCheckBox("Score every window in full precision (much slower)")
         self.status, self.go = text("", "muted", wrap=True), button("", self._go, "primary")
@@ -163,7 +166,8 @@ class ReproduceDialog(QDialog):
 
 class Results(QDialog):
     def __init__(self, state: State, out: Path, tables: str) -> None:
-        super().__init__(state.window, windowTitle="The paper's tables")
+        super().__init__(state.window)
+        self.setWindowTitle("The paper's tables")
         self.tables = QPlainTextEdit(tables, readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
         self.tables.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         figures = button(

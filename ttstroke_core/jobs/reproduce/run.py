@@ -1,6 +1,6 @@
 """The whole reproduction, which carries on from wherever it was stopped."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ttstroke_core.atomic import write_bytes
@@ -20,7 +20,7 @@ from ttstroke_core.wording import duration
 class Reproduction:
     dataset: Path
     out: Path
-    settings: Settings = Settings()
+    settings: Settings = field(default_factory=Settings)
     device: str | None = None
     overwrite: bool = False
 
@@ -50,7 +50,7 @@ def forecast(job: Reproduction, *, progress: Progress) -> str:
 def reproduce(job: Reproduction, *, progress: Progress) -> tuple[str, tuple[str, ...]]:
     """The tables as text, and the dataset's files that had to be left out.
 
-    Under `torchrun`, all processes train the networks; the leader does the rest, and the others return nothing.
+    Under `torchrun`, all processes train the networks, and only the leader does and returns the rest.
     """
     from ttstroke_core.ml.device import choose_device
     from ttstroke_core.ml.training import team

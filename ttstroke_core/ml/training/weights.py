@@ -26,7 +26,7 @@ def initialise(network: Network) -> None:
     for unit in network.modules():
         if isinstance(unit, Residual):
             unit.conv3.weight.zero_()
-    for block in network.body[1:]:
+    for block in list(network.body)[1:]:
         if isinstance(block, Block):
             block.conv.weight.mul_(POOL_GAIN)
     first, last = layers[0].weight, layers[-1].weight

@@ -32,9 +32,10 @@ class Example:
 
     def indices(self, centre: int, length: int, pace: float = 1) -> NDArray[np.int64]:
         offsets = np.rint((np.arange(length) - length // 2) * pace).astype(np.int64)
-        return np.clip(
+        clipped: NDArray[np.int64] = np.clip(
             centre + (offsets[::-1] if self.backwards else offsets), self.bounds.begin, self.bounds.end - 1
         )
+        return clipped
 
     def reach(self, length: int, pace: float) -> Span:
         """The frames that its windows may hold."""
