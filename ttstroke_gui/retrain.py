@@ -1,0 +1,156 @@
+"""Retrain, and everything else that changes which models are in use."""
+
+from collections.abc import Collection
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QFileDialog
+
+from ttstroke_core.domain.card import Epoch
+from ttstroke_core.domain.options import Task, TrainOptions
+from ttstroke_core.domain.record import Record
+from ttstroke_core.jobs.import_model import import_model
+from ttstroke_core.jobs.retrain.run import Retrained, Watched, retrain
+from ttstroke_core.ml.networks.specs import SPECS
+from ttstroke_core.storage.models import Models
+from ttstroke_gui.actions import Action, Menu
+from ttstroke_gui.detect import Detect
+from ttstroke_gui.dialogs.train import TrainDialog
+from ttstroke_gui.jobs import Job
+from ttstroke_gui.panels.verdict_banner import VerdictBanner
+from ttstroke_gui.state import State
+
+WORTH_WAITING = 4.0  # seconds; stopping a job costs the worker a restart of about this long
+
+
+class Retrain(QObject):
+    progressed = Signal()  # a training began, finished an epoch or ended
+    arrived = Signal(str)  # the id of a model that was just trained or imported
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._state, self._detect = state, Detect(state)
+        self.models, self.banner = Models(state.project), VerdictBanner(state)
+        self.job: Job | None = None
+        self.epochs: list[Epoch] = []  # of the fit under way
+        self._refreshing: Job | None = None
+        self._outdated = False  # whether the open video's suggestions await the end of the training
+        state.model_jobs.changed.connect(self._notice_end)
+
+    def commands(self) -> list[Action]:
+        return [
+            Action("retrain", "Retrain", self.retrain, Menu.MODEL, ("Ctrl+R",), "brain"),
+            Action("train-with", "Train with…", self.ask, Menu.MODEL, ("Ctrl+Shift+R",)),
+            Action("roll-back", "Roll back to the previous model", self.roll_back, Menu.MODEL),
+            Action("import-model", "Import a model…", self.ask_file, Menu.MODEL),
+        ]
+
+    @property
+    def chosen_network(self) -> Record | None:
+        """The V1 or V2 in use, if any: nothing but a person's choice puts one there."""
+        current = filter(None, map(self.models.current, Task))
+        return next((record for record in current if record.card.kind in SPECS), None)
+
+    def retrain(self) -> None:
+        if self.chosen_network and not self.job:
+            self.ask()
+        else:
+            self.start(TrainOptions())
+
+    def ask(self) -> TrainDialog:
+        dialog = TrainDialog(self._state, self.chosen_network)
+        dialog.accepted.connect(lambda: self.start(dialog.options))
+        dialog.open()
+        return dialog
+
+    def start(self, options: TrainOptions) -> None:
+        state = self._state
+        if self.job and not self.job.cancelled.is_set():
+            state.say("A model is already being trained.")
+            return
+        if self._refreshing and (self._refreshing.seconds_left or 0) > WORTH_WAITING:
+            self._outdated |= self._stop_refreshing()
+        watched = Watched(state.footage.id, self._detect.options) if state.footage else None
+        self.epochs = []
+        self.banner.hide()
+        self.job = Job(
+            "Retraining", partial(retrain, state.project, options, watched), self._done, self._news
+        )
+        state.model_jobs.start(self.job)
+        self.progressed.emit()
+
+    def use(self, record: Record | None, tasks: Collection[Task]) -> None:
+        before = self.models.in_use
+        self.models.use(record, tasks)
+        if self.models.in_use != before:
+            self._chosen()
+
+    def roll_back(self) -> None:
+        self.models.roll_back()
+        self._chosen()
+
+    def ask_file(self) -> None:
+        kinds = "Models (*.safetensors *.pth *.pt);;All files (*)"
+        path, _ = QFileDialog.getOpenFileName(self._state.window, "Import a model", "", kinds)
+        if path:
+            self.import_file(Path(path))
+
+    def import_file(self, path: Path) -> None:
+        work = partial(import_model, self._state.project, path)
+        self._state.model_jobs.start(Job("Importing the model", work, self._imported))
+
+    def _imported(self, record: Record) -> None:
+        self._chosen()
+        self.arrived.emit(record.id)
+
+    def _chosen(self) -> None:
+        state, (detector, classifier) = self._state, map(self.models.current, Task)
+        state.saver.soon()
+        self.banner.hide()
+        state.models_changed.emit()
+        labels = f"{classifier.name} labels" if classifier else "nothing labels yet"
+        state.say(
+            f"{detector.name + ' detects' if detector else 'Strokes are proposed from motion'}, and {labels}."
+        )
+        # V1 and V2 may need minutes, so they wait for Detect.
+        if state.sheet and state.sheet.run.detector and not self.chosen_network:
+            self._refresh()
+
+    def _news(self, news: object) -> None:
+        if isinstance(news, Epoch):
+            self.epochs = [*(epoch for epoch in self.epochs if epoch.number < news.number), news]
+            self.progressed.emit()
+        elif isinstance(news, Record):
+            self._outdated |= any(verdict.promotes for verdict in news.verdicts)
+            self._state.saver.look()
+            self.banner.announce(news)
+        else:
+            self._detect._news(news)
+
+    def _done(self, result: Retrained) -> None:
+        for problem in result.problems:
+            self._state.warn(f"Not learnt from: {problem}")
+        self.arrived.emit(result.records[-1].id)
+
+    def _notice_end(self) -> None:
+        if (job := self.job) and job not in self._state.model_jobs.active:
+            self.job, outdated, self._outdated = None, self._outdated, False
+            self._state.models_changed.emit()
+            self.progressed.emit()
+            if outdated and not job.cancelled.is_set():
+                self._refresh()
+
+    def _refresh(self) -> None:
+        state = self._state
+        if state.footage:
+            self._stop_refreshing()
+            self._detect.start([state.footage], self._detect.options)
+            self._refreshing = state.model_jobs.active[-1]
+
+    def _stop_refreshing(self) -> bool:
+        job, self._refreshing = self._refreshing, None
+        if running := job in self._state.model_jobs.active:
+            assert job
+            job.cancel()
+        return running
