@@ -128,6 +128,26 @@ def editing(window, seconds: float) -> dict[str, list[float]]:
     return times
 
 
+def accepting(window) -> list[float]:
+    look(window, 40)
+    window.state.reveal(window.state.footage.id, window.state.sheet.suggestions.items[100])
+    return [painted(window.keys["accept"].trigger, 150) for _ in range(20)]
+
+
+def browsing(window) -> float:
+    """Milliseconds until the gallery is first painted, before its pictures have come."""
+    began = time.perf_counter()
+    window.keys["page-gallery"].trigger()
+    window.repaint()
+    assert window.gallery.shelves.grid.exhibits
+    return 1000 * (time.perf_counter() - began)
+
+
+def report(name: str, times: dict[str, list[float]]) -> None:
+    cells = (f"{act} {np.median(ms):.1f} / {np.percentile(ms, 95):.1f}" for act, ms in times.items())
+    print(f"{name:>7}:", "   ".join(cells), flush=True)
+
+
 def cutting(window) -> float:
     """Milliseconds from a new threshold until its suggestions are stored and shown."""
     began = time.perf_counter()
@@ -156,11 +176,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         window = open_window(Path(folder))
         print("milliseconds, median / 95th percentile")
-        for name, seconds in VIEWS.items():
-            times = looking(window, seconds) | editing(window, seconds)
-            cells = (f"{act} {np.median(ms):.1f} / {np.percentile(ms, 95):.1f}" for act, ms in times.items())
-            print(f"{name:>7} in view:", "   ".join(cells), flush=True)
-        print(f"a new threshold: {cutting(window):.0f} ms")
+        views = {name: looking(window, seconds) | editing(window, seconds) for name, seconds in VIEWS.items()}
+        for name, times in views.items():
+            report(name, times)
+        report("all", {act: [ms for view in views.values() for ms in view[act]] for act in times})
+        report("40 s", {"accept": accepting(window)})
+        print(f"a new threshold: {cutting(window):.0f} ms; the gallery: {browsing(window):.0f} ms")
         window.close()
 
 
