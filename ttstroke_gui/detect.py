@@ -65,9 +65,15 @@ class Detect:
             state.say("Detection is already under way.")
             return
         work = partial(detect_project, state.project, videos, options, playhead=state.frame)
-        job = Job("Detection", work, done=partial(self._done, videos), news=self._news)
+        job = Job("Detection", work, done=partial(self._done, videos), news=self.show_news)
         self._jobs[job] = set(videos)
         state.model_jobs.start(job)
+
+    def show_news(self, news: object) -> None:
+        if isinstance(news, CurveNews):
+            self._state.set_curves(news.video, news.curves)
+        else:
+            self._state.saver.look()
 
     def _start_as_asked(self, dialog: DetectOptions) -> None:
         self.start(
@@ -84,11 +90,7 @@ class Detect:
         first = self._open_video()
         return [first, *(video for video in self._state.project.videos if video.id != first.id)]
 
-    def _news(self, news: object) -> None:
-        if isinstance(news, CurveNews):
-            self._state.set_curves(news.video, news.curves)
-        else:
-            self._state.saver.look()
+    _news = show_news
 
     def _done(self, videos: Sequence[str], problems: Sequence[str]) -> None:
         state = self._state

@@ -68,6 +68,11 @@ def detect_project(
     return problems
 
 
+def detect_boundaries(project: Project, video: str, options: RunOptions, *, progress: Progress) -> None:
+    """Replace one video's suggestions with the current detector's, leaving their labels for later."""
+    _Detection(project, Pipeline.load(options, project=project)).find(project.video(video), progress)
+
+
 class _Detection:
     def __init__(self, project: Project, pipeline: Pipeline) -> None:
         self.project, self.pipeline = project, pipeline
