@@ -41,8 +41,10 @@ def read(reading: Reading, table: Table) -> None:
             continue
         subject = "" if cells["subject"].lower() == "no focal subject" else cells["subject"]
         comment = cells["comment start"] or cells["comment"]
-        event = Event(begin, subject, cells["behavior"], "|".join(row[at] for at in modifiers), comment)
-        if (cells["status"] or cells["behavior type"]).upper() == "POINT":
+        status = (cells["status"] or cells["behavior type"]).upper()
+        modifier = "|".join(row[at] for at in modifiers)
+        event = Event(begin, subject, cells["behavior"], modifier, comment, status)
+        if status == "POINT":
             observation.points.append(event)
         elif "start s" not in places:
             switches[name].append(event)
@@ -87,4 +89,4 @@ def _key(heading: str) -> str:
 
 
 def _seconds(cell: str) -> float | None:
-    return times.clock_seconds(cell) if ":" in cell else times.number(cell)
+    return times.clock_seconds(cell) if ":" in cell else times.number(cell.removesuffix("s").rstrip())

@@ -55,7 +55,9 @@ def find_columns(reading: Reading, table: Table) -> Columns:
     video = _choose(reading, table, "video", _texts(header, "video"), NONE)
     player = _choose(reading, table, "player", _texts(header, "player"), NONE)
     unexplained = any(
-        at not in (video, player) and not _BESIDE_THE_POINT & set(words(heading)) and _is_text(table, at)
+        at not in (begin, end, video, player)
+        and not _BESIDE_THE_POINT & set(words(heading))
+        and _is_text(table, at)
         for at, heading in enumerate(header)
     )
     labels = [at for at in _texts(header, "label") if at not in (video, player)]

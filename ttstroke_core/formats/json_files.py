@@ -13,7 +13,9 @@ T = TypeVar("T")
 
 
 def _text(value: object) -> object:
-    return "" if value is None else str(value).strip() if isinstance(value, str | int | float) else value
+    if isinstance(value, str | int | float):
+        return str(value).strip().encode(errors="replace").decode()  # JSON can hold half a character.
+    return "" if value is None else value
 
 
 Text = Annotated[str, BeforeValidator(_text)]

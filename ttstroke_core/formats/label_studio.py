@@ -39,10 +39,15 @@ class _Value:
 
 
 @dataclass
+class _Meta:
+    player: Text = ""
+
+
+@dataclass
 class _Result:
     value: _Value = field(default_factory=_Value)
     score: Number | None = None
-    meta: dict[str, Any] | None = None
+    meta: _Meta | None = None
 
 
 @dataclass
@@ -146,7 +151,7 @@ def _intervals(reading: Reading, work: _Work, guessed: bool) -> Iterator[Interva
         if result.value.ranges is None:
             reading.leave_out("that is not a timeline label")
         score = next(s for s in (result.score, work.score, 1.0) if s is not None) if guessed else None
-        player = str((result.meta or {}).get("player") or "")
+        player = result.meta.player if result.meta else ""
         for span in result.value.ranges or ():
             if span.start is None or span.end is None:
                 reading.leave_out("with no start or no end")

@@ -4,8 +4,10 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import accumulate
 
+from ttstroke_core.domain.labels import spelling
 from ttstroke_core.formats.reading import POINT, SECONDS, Interval, Reading
 from ttstroke_core.formats.times import number
 from ttstroke_core.video.probe import clock_of
@@ -15,6 +17,8 @@ SUGGESTED = "TTStroke suggestion "
 OVERLAP = "overlap "
 """Begins the modifier that keeps overlapping strokes of one label from ending each other."""
 
+_spelling = lru_cache(spelling)
+
 
 @dataclass(frozen=True, slots=True)
 class Event:
@@ -23,6 +27,7 @@ class Event:
     code: str
     modifier: str = ""
     comment: str = ""
+    status: str = ""  # only tables say START or STOP
 
 
 @dataclass
@@ -36,12 +41,17 @@ class Observation:
     unpaired: list[Event] = field(default_factory=list)
 
     def pair(self, events: Sequence[Event]) -> None:
-        """Add states from events that take turns to start and stop them."""
-        running: dict[tuple[str, str, str], Event] = {}
-        for event in sorted(events, key=lambda event: event.time):
-            if start := running.pop(key := (event.subject, event.code, event.modifier), None):
+        """Add states from their starts and stops, which take turns where they do not say which they are."""
+        running: dict[tuple[str, ...], Event] = {}
+        for event in sorted(events, key=lambda event: (event.time, event.status == "START")):
+            key = tuple(map(_spelling, (event.subject, event.code, event.modifier)))
+            start = running.pop(key, None)
+            if start and event.status != "START":
                 self.states.append((start, event.time))
+            elif event.status == "STOP":
+                self.unpaired.append(event)
             else:
+                self.unpaired += [start] if start else []
                 running[key] = event
         self.unpaired += running.values()
 
@@ -55,7 +65,7 @@ def deliver(reading: Reading, observations: Sequence[Observation]) -> None:
     intervals: dict[str, list[Interval]] = defaultdict(list)
     several = any(each.media for each in observations) and "video" not in reading.answers
     for each in observations:
-        for reason, events in ((POINT, each.points), ("that never stops", each.unpaired)):
+        for reason, events in ((POINT, each.points), ("with a start or a stop but not both", each.unpaired)):
             for event in events:
                 reading.leave_out(reason, f"“{each.name}” {event.code}")
         starts = _starts(reading, each)

@@ -1,7 +1,7 @@
 """What the numbers in a table's time columns mean."""
 
 from collections.abc import Mapping, Sequence
-from statistics import median
+from math import inf
 
 from ttstroke_core.domain.footage import Footage
 from ttstroke_core.errors import FileError
@@ -12,7 +12,7 @@ from ttstroke_core.formats.table import Table, words
 from ttstroke_core.formats.times import Unit
 
 _RATES = {Unit.FRAMES: None, Unit.SECONDS: SECONDS, Unit.MILLISECONDS: 1000.0}
-_SHORTEST = 0.1  # Seconds. A unit in which the typical stroke is briefer is not the table's.
+_USUAL = (0.1, 20)  # seconds that a stroke lasts
 
 
 class Scale:
@@ -35,6 +35,9 @@ class Scale:
         self._timecodes = any(times.timecode_frames(cell) is not None for cell in self._cells)
         stated = {unit for unit in (*map(unit_of, self._headings), *(unit for _, unit in split)) if unit}
         self._grouped = times.may_be_grouped(self._cells)
+        unusual = "." if table.delimiter == ";" else ","
+        self._decimal = not self._grouped or not any(unusual in cell for cell in self._cells)
+        self._samples = [(v, pair) for name, v in videos.items() if v for pair in cells[name][:200]]
         if self._timecodes:
             self._unit = Unit.FRAMES
         elif any(times.clock_seconds(cell) is not None for cell in self._cells):
@@ -44,7 +47,7 @@ class Scale:
                 reading.path, f"mixes {' and '.join(sorted(stated))}. Give all times in one unit."
             )
         else:
-            likely = stated.pop() if stated else self._likely_unit(cells, videos)
+            likely = stated.pop() if stated else self._likely_unit()
             question = (
                 f"Are “{self._headings[0]}” and “{self._headings[1]}” in frames, seconds or milliseconds?"
             )
@@ -90,35 +93,30 @@ class Scale:
             question = "Is the end a stroke's last frame (inclusive) or the one after it (exclusive)?"
             self._past = reading.choose("end", question, ("exclusive", "inclusive"), usual) == "inclusive"
 
-    def _likely_unit(
-        self, cells: Mapping[str, Sequence[tuple[str, str]]], videos: Mapping[str, Footage | None]
-    ) -> Unit | None:
+    def _likely_unit(self) -> Unit | None:
         """The one unit that the numbers can be in, if there is only one."""
         whole = all((times.number(cell) or 0) % 1 == 0 for cell in self._cells)
-        ours = [words(heading) for heading in self._headings] == [["begin"], ["end"]]
-        if whole and ours:
+        if whole and [words(heading) for heading in self._headings] == [["begin"], ["end"]]:
             return Unit.FRAMES
-        timed = "time" in words(self._headings[0])
-        units = [u for u in Unit if u is not Unit.FRAMES or ((whole or self._grouped) and not timed)]
-        if not whole and not self._grouped and not self._can_be(Unit.MILLISECONDS, cells, videos):
+        counted = (whole or self._grouped) and "time" not in words(self._headings[0])
+        # Read with a thousands mark, 1.250 ms would be the same as 1.250 s.
+        units = [*[Unit.FRAMES] * counted, Unit.SECONDS, *[Unit.MILLISECONDS] * (not self._grouped)]
+        possible = [unit for unit in units if self._can_be(unit)]
+        if not whole and (not possible or (self._decimal and Unit.SECONDS in possible)):
             possible = [Unit.SECONDS]
-        else:
-            possible = [unit for unit in units if self._can_be(unit, cells, videos)]
         if len(possible) == 1 and "unit" not in self._reading.answers:
             self._reading.note(f"its times were read as {possible[0]}, the only unit that fits.")
         return possible[0] if len(possible) == 1 else None
 
-    def _can_be(
-        self, unit: Unit, cells: Mapping[str, Sequence[tuple[str, str]]], videos: Mapping[str, Footage | None]
-    ) -> bool:
-        """Whether most strokes would then begin inside their video and be long enough to see."""
-        lengths, inside = [], []
-        for reference, video in videos.items():
-            for pair in cells[reference][:500] if video else ():
-                begin, end = (self._value(cell, unit, video) for cell in pair)
-                if video and begin is not None and end is not None:
-                    rate = _RATES[unit] or video.fps
-                    lengths.append((end if self._is_duration else end - begin) / rate)
-                    inside.append(begin / rate + lengths[-1] <= video.frames / video.fps + _SHORTEST)
-        long_enough = unit is not Unit.MILLISECONDS or (bool(lengths) and median(lengths) >= _SHORTEST)
-        return long_enough and 2 * sum(inside) >= len(inside)
+    def _can_be(self, unit: Unit) -> bool:
+        """Whether most strokes would then lie inside their video and be of a believable length."""
+        fits = []
+        shortest, longest = _USUAL if self._grouped else (_USUAL[0] * (unit is Unit.MILLISECONDS), inf)
+        for video, pair in self._samples:
+            begin, end = (self._value(cell, unit, video) for cell in pair)
+            if begin is not None and end is not None:
+                rate = _RATES[unit] or video.fps
+                length = (end if self._is_duration else end - begin) / rate
+                inside = begin / rate + length <= video.frames / video.fps + _USUAL[0]
+                fits.append(inside and shortest <= length <= longest)
+        return 2 * sum(fits) > len(fits) or not fits

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from ttstroke_core.domain.stroke import Stroke
@@ -25,14 +26,16 @@ def write(videos: Sequence[Outgoing]) -> Files:
 
 
 def read(reading: Reading, table: Table) -> None:
+    table = _with_units(table)
     columns = find_columns(reading, table)
     references = table.texts(columns.video)
     cells = list(zip(table.column(columns.begin), table.column(columns.end), strict=True))
+    named = any(references) and "video" not in reading.answers
     rows: dict[str, list[int]] = defaultdict(list)
     for at, pair in enumerate(cells):
         if not any(pair):
             reading.leave_out("with no times", f"line {table.lines[at]}")
-        elif not references[at] and any(references[:1]) and "video" not in reading.answers:
+        elif not references[at] and named:
             reading.leave_out("with no video", f"line {table.lines[at]}")
         else:
             rows[references[at]].append(at)
@@ -56,6 +59,16 @@ def read(reading: Reading, table: Table) -> None:
         reading.add(reference, video, intervals, scale.rate(video))
     if not readable:
         raise FileError(reading.path, f"has no row whose times can be read as {scale.wanted}.")
+
+
+def _with_units(table: Table) -> Table:
+    """A row of units under the header belongs to it."""
+    units = [" ".join(words(cell)) for cell in table.rows[0]] if table.rows else []
+    if sum(unit in times.UNIT_WORDS for unit in units) < 2 or any(map(str.isdigit, "".join(units))):
+        return table
+    pairs = zip(table.header, units, strict=False)
+    header = [f"{heading} ({unit})" if unit in times.UNIT_WORDS else heading for heading, unit in pairs]
+    return replace(table, header=header, rows=table.rows[1:], lines=table.lines[1:])
 
 
 def _rows(video: Outgoing) -> Iterator[tuple[object, ...]]:

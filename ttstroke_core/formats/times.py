@@ -1,6 +1,7 @@
 """Numbers and times as people type them."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from enum import StrEnum
 
@@ -47,7 +48,7 @@ def number(cell: str, grouped: bool = False) -> float | None:
     """A number with a decimal point or comma. With `grouped`, a lone mark stands between thousands."""
     if cell.isascii() and cell.isdigit() and len(cell) < 16:
         return float(cell)
-    cell = _GAPS.sub("", cell).replace("−", "-")
+    cell = _GAPS.sub("", unicodedata.normalize("NFKC", cell)).replace("−", "-")
     marks = re.findall("[.,]", cell)
     if ((grouped or len(marks) > 1) and _GROUPED.fullmatch(cell)) or (
         len(set(marks)) > 1 and _GROUPED.fullmatch(cell.rpartition(marks[-1])[0])

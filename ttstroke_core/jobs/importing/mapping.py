@@ -1,5 +1,7 @@
 """Which of the project's labels each name in a file becomes."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -13,6 +15,7 @@ from ttstroke_core.storage.project import Project
 
 MAX_LABELS = 1000
 MAX_LABEL_LENGTH = 500
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff]")
 _RESERVED = {spelling(NEGATIVE): None, spelling(UNLABELLED): "", spelling(UNKNOWN): ""}
 
 
@@ -29,8 +32,8 @@ def map_labels(labels: LabelSet, names: Iterable[str], chosen: Mapping[str, str 
     counts: Counter[str] = Counter()
     spelt: dict[str, str] = {}
     for name, number in Counter(names).items():
-        if key := spelling(name):
-            counts[spelt.setdefault(key, " ".join(name.split()))] += number
+        if key := name_key(name):
+            counts[spelt.setdefault(key, _tidy(name))] += number
     if len(counts) > MAX_LABELS or any(len(name) > MAX_LABEL_LENGTH for name in counts):
         raise TTStrokeError(
             f"An import can bring at most {MAX_LABELS:,} labels of {MAX_LABEL_LENGTH} characters. "
@@ -42,9 +45,13 @@ def map_labels(labels: LabelSet, names: Iterable[str], chosen: Mapping[str, str 
         target = wanted.get(spelling(name), name)
         label = labels.find(target or "")
         if label is None and target is not None:
-            target = _RESERVED.get(spelling(target), " ".join(target.split()))
+            target = _RESERVED.get(spelling(target), _tidy(target))
         rows.append(LabelRow(name, number, label.name if label else target, bool(target) and label is None))
     return rows
+
+
+def name_key(name: str) -> str:
+    return spelling(_tidy(name))
 
 
 def label_set(project: Project, rows: Iterable[LabelRow]) -> LabelSet:
@@ -56,6 +63,11 @@ def label_set(project: Project, rows: Iterable[LabelRow]) -> LabelSet:
     if len(foreign) > len(known) and labels == ttstroke21_labels() and not _in_use(project):
         labels = LabelSet(tuple(label for label in labels if label.id in known))
     return labels.including(names)
+
+
+def _tidy(name: str) -> str:
+    """Without control characters and stray spaces, and with accents composed."""
+    return " ".join(_CONTROL.sub("", unicodedata.normalize("NFC", name)).split())
 
 
 def _in_use(project: Project) -> bool:

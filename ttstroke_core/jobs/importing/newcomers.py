@@ -53,7 +53,7 @@ def sift(
         elif not agreeing:
             found.disputed.append(stroke)
         elif (twin := agreeing[0]) in untouched and (whole := _completed(twin, stroke)) != twin:
-            untouched.remove(twin)
+            seen[stroke.span] = [whole if each == twin else each for each in seen[stroke.span]]
             found.completed[twin] = whole
         else:
             found.known += 1

@@ -14,7 +14,7 @@ from ttstroke_core.formats.reading import Arrival, LeftOut, listed
 from ttstroke_core.formats.ttstroke_xml import Action
 from ttstroke_core.jobs.importing.choices import Choices, Kind
 from ttstroke_core.jobs.importing.delivery import Delivery
-from ttstroke_core.jobs.importing.mapping import LabelRow, label_set, map_labels
+from ttstroke_core.jobs.importing.mapping import LabelRow, label_set, map_labels, name_key
 from ttstroke_core.jobs.importing.newcomers import records, sift
 from ttstroke_core.storage.project import Project
 from ttstroke_core.wording import count
@@ -50,7 +50,7 @@ class Plan:
             self.relinked and f"{relink} {count(self.relinked, 'video')}.",
             self.completed and f"{complete} {count(self.completed, 'stroke')} with a label or player.",
             not self.steps and "Nothing new.",
-            self.known and f"Already there: {self.known:,}.",
+            self.known and f"Skipped {count(self.known, 'repeat')}.",
         ]
         return " ".join(str(sentence) for sentence in sentences if sentence)
 
@@ -71,7 +71,7 @@ class _Planner:
         rows = map_labels(project.labels, names, choices.labels)
         self._labels = label_set(project, rows)
         targets = {spelling(row.name): row.target for row in rows}
-        self._targets = {name: targets.get(spelling(name), "") for name in set(names)}
+        self._targets = {name: targets.get(name_key(name), "") for name in set(names)}
         self._ids = {t: label.id for t in targets.values() if t and (label := self._labels.find(t))}
         self.plan = Plan(
             rows, list(delivery.problems), list(delivery.notes), copy.deepcopy(delivery.left_out)

@@ -1,0 +1,51 @@
+"""Projects and files for the tests of import and export."""
+
+from tests.samples import add_footage
+from ttstroke_core.domain.span import Span
+from ttstroke_core.domain.stroke import Stroke
+from ttstroke_core.editing.edit import Edit
+from ttstroke_core.jobs.importing import Choices, import_paths
+from ttstroke_core.storage.project import Project
+
+
+def project_with(folder, *names, **more):
+    """A project whose videos are entries only, which is all that steady videos need."""
+    project = Project(folder / "project", create=True)
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        add_footage(project, folder / name, **more)
+    return project
+
+
+def bring(project, *paths, kind=None, annotator=None, labels=None, reopening=False, **answers):
+    answers = {key.replace("_", "-"): value for key, value in answers.items()}
+    choices = Choices(kind, annotator, None, answers, labels or {}, reopening)
+    return import_paths(project, paths, choices)
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode())
+    return path
+
+
+def put(project, video, strokes):
+    """Add (begin, end, label's name[, player's id]) strokes."""
+    project.update_labels(lambda labels: labels.including(stroke[2] for stroke in strokes))
+    ids = {stroke[2]: label.id for stroke in strokes if (label := project.labels.find(stroke[2]))}
+    added = tuple(Stroke(Span(begin, end), ids.get(name), *player) for begin, end, name, *player in strokes)
+    project.update_annotations(video.id, project.lead(video.id), Edit(added=added).apply)
+
+
+def strokes(project, video=0, annotator=None):
+    found = project.annotations(project.videos[video].id, annotator).strokes
+    return sorted((s.span.begin, s.span.end, project.labels.name_of(s.label)) for s in found)
+
+
+def suggestions(project, video=0):
+    found = project.sheet(project.videos[video].id).suggestions
+    return sorted((s.span.begin, s.span.end, project.labels.name_of(s.label)) for s in found)
+
+
+def reviewed(project, video=0):
+    return [(span.begin, span.end) for span in project.sheet(project.videos[video].id).reviewed()]
