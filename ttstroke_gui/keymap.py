@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QMainWindow
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QMainWindow, QWidget
 
 from ttstroke_gui.actions import Action, Menu
 from ttstroke_gui.settings import settings
@@ -95,10 +95,24 @@ class Keymap(QObject):
             self._bind(command.id, command.keys)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if not isinstance(event, QKeyEvent) or not (digit := digit_of(event)) or event.text() == digit:
+        if not isinstance(event, QKeyEvent):
             return False
-        if isinstance(QApplication.focusWidget(), QLineEdit | QAbstractSpinBox):
+        if isinstance(field := QApplication.focusWidget(), QLineEdit | QAbstractSpinBox):
+            return self._type_in(field, event)
+        digit = digit_of(event)
+        return self._press_digit(digit, event) if digit and digit != event.text() else False
+
+    def _type_in(self, field: QWidget, event: QKeyEvent) -> bool:
+        """Enter and Esc end the typing, and must not also accept or deselect a suggestion."""
+        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape):
             return False
+        if event.type() == QEvent.Type.KeyPress:
+            QApplication.sendEvent(field, event)
+            field.clearFocus()
+        event.accept()
+        return True
+
+    def _press_digit(self, digit: str, event: QKeyEvent) -> bool:
         # On AZERTY this key prints a symbol, which must not reach a command bound to that symbol.
         event.accept()
         if event.type() == QEvent.Type.KeyPress and not event.isAutoRepeat():

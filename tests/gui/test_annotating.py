@@ -167,6 +167,23 @@ def test_the_table_sorts_filters_and_selects(qtbot, window):
     assert (len(table.rows), spans(state.selection), state.frame) == (2, [(50, 70)], 50)
 
 
+def test_typing_in_a_field_never_edits_strokes(window):
+    state, search = window.state, window.workbench.videos.search
+    suggest(state, (10, 30))
+    press("Down")
+    search.setFocus()
+    for key in (Qt.Key.Key_1, Qt.Key.Key_Backspace, Qt.Key.Key_I, Qt.Key.Key_Return):
+        QTest.keyClick(window.windowHandle(), key)
+    assert (search.text(), search.hasFocus(), state.in_point, len(state.sheet.strokes)) == (
+        "i",
+        False,
+        None,
+        0,
+    )
+    QTest.keyClick(window.windowHandle(), Qt.Key.Key_Return)
+    assert len(state.sheet.strokes) == 1
+
+
 def test_keys_can_be_rebound_and_are_remembered(qtbot, window, launcher):
     press("?")
     commands = dialog(qtbot)

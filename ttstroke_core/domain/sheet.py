@@ -44,8 +44,8 @@ class Sheet:
         return sheet
 
     def is_open(self, suggestion: Suggestion) -> bool:
-        span, player = suggestion.span, self.footage.player(suggestion.player)
-        if player and player.ignored:
+        span = suggestion.span
+        if suggestion.player and self.footage.players and suggestion.player not in self.footage.player_ids:
             return False
         strokes = [s for s in self.strokes.overlapping(span) if same_player(s.player, suggestion.player)]
         marks = self._marks_on(suggestion, MarkKind.REJECTED, MarkKind.UNSURE)

@@ -52,7 +52,6 @@ class StrokeTable(LazyPanel):
         self.setLayout(column(column(self.search, margin=8), self._pages, spacing=0))
         header.sortIndicatorChanged.connect(self.refresh)
         self.search.textChanged.connect(self.refresh)
-        self.search.returnPressed.connect(self.search.clearFocus)
         self.view.selectionModel().selectionChanged.connect(self._chosen)
         state.selection_changed.connect(self._follow)
 

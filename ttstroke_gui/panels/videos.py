@@ -36,7 +36,6 @@ class VideoList(LazyPanel):
         self._pages.addWidget(empty_state("No videos", "Drop videos or a folder on this window."))
         self.setLayout(column(column(row(self._heading), self.search, margin=8), self._pages, spacing=0))
         self.search.textChanged.connect(self.refresh)
-        self.search.returnPressed.connect(self.search.clearFocus)
         self.view.clicked.connect(lambda index: self._open(self.videos[index.row()]))
         self.view.customContextMenuRequested.connect(self._show_menu)
         state.video_opened.connect(self._scroll_to_open)
