@@ -77,4 +77,4 @@ def report(record: Record, labels: LabelSet) -> str:
 
 def _found(score: Score) -> str:
     alarms = count(score.false_alarms, "false alarm") if score.false_alarms else "no false alarms"
-    return f"found {score.right:,}, {score.close:,} of them closely, with {alarms}"
+    return f"found {score.right:,} ({score.close:,} closely) with {alarms}"

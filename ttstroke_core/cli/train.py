@@ -49,9 +49,7 @@ def command(
         if out and result.records:
             Models(project).export(result.records[-1], out, overwrite)
             if len(result.records) > 1:
-                say(
-                    f"{out} holds the classifier, which can detect too. For the detector, use --task detection."
-                )
+                say(f"{out} holds the classifier, which can detect too. --task detection gives the other.")
     finish(result.problems)
 
 

@@ -17,6 +17,8 @@ class LossPlot(pg.PlotWidget):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMouseEnabled(False, False)
         self.hideButtons()
+        for side in ("left", "bottom"):
+            self.getAxis(side).enableAutoSIPrefix(False)
         self.showGrid(y=True, alpha=0.12)
         self._legend = self.addLegend(offset=(-10, 2), colCount=2)
         self.training = self.plot(name="Training", antialias=True)
@@ -41,7 +43,6 @@ class LossPlot(pg.PlotWidget):
         self.setBackground(colours.panel)
         for side, title in (("left", "Loss"), ("bottom", "Epoch")):
             axis = self.getAxis(side)
-            axis.enableAutoSIPrefix(False)
             axis.setPen(colours.border)
             axis.setTextPen(colours.muted)
             axis.setLabel(title, color=colours.muted)

@@ -99,10 +99,11 @@ class Plan:
         return sheets
 
     def _nothing_to_learn(self) -> str:
+        name = self.project.folder.name
         kept_back = (v for v in self.project.videos if v.split in (Split.VALIDATION, Split.TEST))
         if not self.problems and any(self.project.annotations(video.id).strokes for video in kept_back):
-            return f"{self.project.folder.name} has strokes only in validation and test videos, which are never learnt from."
-        return f"{self.project.folder.name} has no strokes to learn from. Draw or accept about ten first."
+            return f"{name} has strokes only in validation and test videos, which are never learnt from."
+        return f"{name} has no strokes to learn from. Draw or accept about ten first."
 
 
 def _parent(options: TrainOptions) -> "Model | None":
