@@ -55,11 +55,15 @@ class Blocks:
         return Blocks(self.items[at], self.begins[at], self.ends[at], self.colours[at], self.homes[at])
 
     def within(self, span: Span, home: int | None = None) -> "Blocks":
+        if not self:
+            return self
         keep = (self.begins < span.end) & (self.ends > span.begin)
         return self.where(keep if home is None else keep & (self.homes == home))
 
     def parted(self, frames: float) -> tuple["Blocks", "Blocks"]:
         """Those shorter than so many frames, and the rest."""
+        if not self:
+            return self, self
         short = self.ends - self.begins < frames
         return self.where(short), self.where(~short)
 

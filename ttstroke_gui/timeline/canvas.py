@@ -31,6 +31,7 @@ class Canvas(pg.GraphicsView):
         self._above: list[Lane] = [Ruler(view), *self._media, ScoreLane(view), ClassLane(view)]
         self._below, self._people = RangeLane(view), list[Lane]()
         self._cast: object = None  # whom the people's lanes were made for
+        self._arranged: list[Lane] = []
         self._frame = 0
         super().__init__(background=theme.colours.panel)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -79,6 +80,9 @@ class Canvas(pg.GraphicsView):
         """Share the height among the lanes that have something to show."""
         everything = [*self._above, *self._people, self._below]
         self.lanes = [lane for lane in everything if lane.kind not in self.hidden and lane.wanted]
+        if self.lanes == self._arranged:
+            return
+        self._arranged = self.lanes
         least, growth = np.array([(lane.least, lane.growth) for lane in self.lanes]).T
         spare = self.height() - least.sum()
         # With few lanes, a very tall one would only look empty.
@@ -99,6 +103,7 @@ class Canvas(pg.GraphicsView):
         if event:
             scale = replace(self.view.scale, left=GUTTER, width=max(1, self.width() - GUTTER))
             self.view.look(scale.showing(scale.begin, scale.length))
+            self._arranged = []
             self.arrange()
 
     def drawForeground(self, painter: QPainter, area: QRectF) -> None:
@@ -121,6 +126,7 @@ class Canvas(pg.GraphicsView):
             self._cast, self._people = cast, [*pairs, *(AnnotatorLane(view, name) for name in others)]
             for lane in self._people:
                 self.addItem(lane)
+            self._arranged = []
             self._below.redraw()
             self.arrange()
         for lane in self._people[len(self._people) - len(others) :]:

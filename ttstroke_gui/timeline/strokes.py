@@ -7,7 +7,6 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from ttstroke_core.domain.footage import Player
-from ttstroke_core.domain.span import Span
 from ttstroke_core.domain.stroke import Stroke, Suggestion
 from ttstroke_core.editing.operations import Item
 from ttstroke_core.wording import count
@@ -46,7 +45,7 @@ class BlockLane(Lane):
 
     @property
     def occupied(self) -> bool:
-        return any((blocks.homes == self.home).any() for blocks in (self.blocks, self.chosen))
+        return any(blocks and self.home in blocks.homes for blocks in (self.blocks, self.chosen))
 
     def item_at(self, point: QPointF) -> Item | None:
         """What lies under the pointer, or failing that within reach of it."""
@@ -91,7 +90,7 @@ class BlockLane(Lane):
 
     def _catch_up(self) -> None:
         """Redraw only for a change that concerns this lane."""
-        chosen = self.chosen.within(Span(0, self.view.scale.frames), self.home).items.tolist()
+        chosen = self.chosen.items[self.chosen.homes == self.home].tolist()
         lifted = self.view.draft is not None and any(isinstance(i, self.shows) for i in self.state.selection)
         if (drawn := (self.blocks, chosen, lifted, bool(self.view.suggestions))) != self._drawn:
             self._drawn = drawn
