@@ -126,7 +126,7 @@ class Retrain(QObject):
             self._state.saver.look()
             self.banner.announce(news)
         else:
-            self._detect._news(news)
+            self._detect.show_news(news)
 
     def _done(self, result: Retrained) -> None:
         for problem in result.problems:

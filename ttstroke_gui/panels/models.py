@@ -24,6 +24,7 @@ class ModelsPanel(LazyPanel):
         if self.view is None:
             self.view = ModelList(self._state, self._retrain)
             self.setLayout(column(self.view))
+            self.view.show()
         self.view.refresh(self._arrival)
         self._arrival = None
 

@@ -29,6 +29,7 @@ _HOW_TO_GIVE_MORE = (
 _GUESSED = (
     f"Nothing is reviewed yet, so only the frames beside strokes counted as “no stroke”. {_HOW_TO_GIVE_MORE}"
 )
+_NO_BACKGROUND = f"No footage is known to hold no stroke, so no detector was trained. {_HOW_TO_GIVE_MORE}"
 _SCANT = f"Very little footage is known to hold no stroke, so expect false alarms. {_HOW_TO_GIVE_MORE}"
 
 
@@ -53,9 +54,13 @@ class Plan:
     @property
     def rounds(self) -> list[TrainOptions]:
         """One for each task to learn, detection first."""
-        strokes = [(lesson.footage.trimmed, s.label) for lesson in self.data.train for s in lesson.strokes]
-        labels = set(filter(None, (self.data.labels.get(label) for _, label in strokes)))
-        detects = not all(trimmed for trimmed, _ in strokes)
+        strokes = (stroke for lesson in self.data.train for stroke in lesson.strokes)
+        labels = set(filter(None, (self.data.labels.get(stroke.label) for stroke in strokes)))
+        untrimmed = [lesson for lesson in self.data.train if not lesson.footage.trimmed]
+        # Without background a detector cannot be fitted; its refusal is only wanted if nothing else can.
+        detects = any(each.strokes for each in untrimmed) and (
+            not labels or any(each.background for each in untrimmed)
+        )
         # A network takes long, and one class would teach it nothing that a detector does not know.
         classifies = not detects or len(labels) >= (1 if self.kind == QUICK else 2)
         tasks = [Task.DETECTION] * detects + [Task.CLASSIFICATION] * classifies
@@ -80,6 +85,8 @@ class Plan:
         untrimmed = [lesson for lesson in self.division.everything if not lesson.footage.trimmed]
         background = sum(frame_count(lesson.background) for lesson in untrimmed)
         strokes = sum(len(stroke.span) for lesson in untrimmed for stroke in lesson.strokes)
+        if strokes and not background and self.options.task is None:
+            return (_NO_BACKGROUND,)
         if task is not Task.DETECTION:
             return ()
         return (_GUESSED,) if self._guessed else (_SCANT,) if background < SCANT * strokes else ()

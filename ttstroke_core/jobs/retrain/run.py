@@ -7,8 +7,8 @@ from ttstroke_core.domain.lesson import TrainingSet
 from ttstroke_core.domain.options import Recipe, RunOptions, Task, TrainOptions
 from ttstroke_core.domain.record import Record, Verdict
 from ttstroke_core.errors import TTStrokeError
-from ttstroke_core.jobs.detect import _Detection
-from ttstroke_core.jobs.pipeline import Pipeline, passing_over
+from ttstroke_core.jobs.detect import detect_boundaries
+from ttstroke_core.jobs.pipeline import passing_over
 from ttstroke_core.jobs.retrain.plan import QUICK, Plan
 from ttstroke_core.jobs.retrain.trial import Trial
 from ttstroke_core.progress import Progress
@@ -152,6 +152,4 @@ def _refresh(plan: Plan, watched: Watched, progress: Progress) -> None:
     footage = plan.project.video(watched.video)
     if not footage.trimmed:
         with passing_over(footage.path, []):  # The detection that follows names it.
-            _Detection(plan.project, Pipeline.load(watched.options, project=plan.project)).find(
-                footage, progress
-            )
+            detect_boundaries(plan.project, footage.id, watched.options, progress=progress)
