@@ -33,7 +33,7 @@ class Preparation(QWidget):
         super().__init__()
         self.backlog = Backlog()
         self.paused = text_setting("preparation/paused") == "yes"
-        self._state, self._jobs = state, Jobs(state.project, self, niceness=19)
+        self._state, self._jobs = state, Jobs(None, self, niceness=19)
         self._outdated = True
         self._to_describe: set[str] = set()
         self._current: Chore | None = None
@@ -45,7 +45,6 @@ class Preparation(QWidget):
         self._edited.timeout.connect(self._take_edits)
         self._jobs.changed.connect(self._go_on)
         self._jobs.failed.connect(self._give_up)
-        self._jobs.refreshed.connect(state.reload)
         state.model_jobs.changed.connect(self._go_on)
         state.video_opened.connect(self._calm.start)
         state.videos_changed.connect(self._take_videos)

@@ -2,12 +2,14 @@ from dataclasses import replace
 
 import pytest
 
-from tests.videos import make_video
+from tests.videos import make_video, read_index
 from ttstroke_core.domain.span import Span
+from ttstroke_core.jobs import prepare
 from ttstroke_core.jobs.backlog import Backlog
 from ttstroke_core.jobs.prepare import Kind, perform, survey
 from ttstroke_core.video.probe import probe
-from ttstroke_core.video.proxy import PIECE, missing_pieces
+from ttstroke_core.video.proxy import PIECE, Proxy, missing_pieces
+from ttstroke_core.video.reader import Video
 from ttstroke_gui import preparation
 
 
@@ -37,6 +39,20 @@ def test_work_resumes_where_it_stopped_and_a_full_cache_serves_only_the_open_vid
     assert survey(videos) == rest
     monkeypatch.setenv("TTSTROKE_CACHE_GB", "0")
     assert {chore.footage.id for chore in survey(videos)} == {videos[0].id}
+
+
+@pytest.mark.parametrize("slips", [False, True])
+def test_a_stand_in_for_a_graphics_card_is_used_until_it_loses_a_frame(videos, monkeypatch, slips):
+    def on_card(path, hardware):
+        video = Video(path)
+        video.decode_many = lambda piece: [video.decode(0)] * len(piece)  # Tells its pieces from software's.
+        video.damaged = [Span(3, 4)] if slips else []
+        return video
+
+    monkeypatch.setattr(prepare, "_devices", {videos[0].fingerprint: "card"})
+    monkeypatch.setattr(prepare, "Video", on_card)
+    perform(survey(videos)[0])
+    assert read_index(Proxy(videos[0].fingerprint).get(7).to_ndarray(format="rgb24")) == (7 if slips else 0)
 
 
 def test_the_queue_prepares_every_video_that_it_can(qtbot, state, videos, monkeypatch):

@@ -104,8 +104,9 @@ def _build_proxy(footage: Footage, piece: Span, progress: Progress) -> None:
             _devices[footage.fingerprint] = exact_device(video)
         if device := _devices[footage.fingerprint]:
             with Video(footage.path, hardware=device) as accelerated:
-                proxy.build_piece(accelerated, piece, progress)
-                if not accelerated.damaged:
-                    return
+                data = proxy.encode_piece(accelerated, piece, progress)
+            if not accelerated.damaged:
+                proxy.store_piece(footage.fingerprint, piece, data)
+                return
             _devices[footage.fingerprint] = None
         proxy.build_piece(video, piece, progress)

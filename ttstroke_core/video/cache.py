@@ -5,6 +5,7 @@ It may vanish at any time, so whoever needs it must be able to build it again.
 """
 
 import os
+import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -20,10 +21,8 @@ from ttstroke_core.errors import TTStrokeError
 PROXIES = "proxies"
 GIGABYTE = 10**9
 DEFAULT_CAP_GB = 20
-_TRIM_EVERY = 50 * 10**6  # Bytes written between two scans of the folder.
+_TRIM_EVERY = 50 * 10**6  # Bytes written between two scans of the folder, on average.
 _ABANDONED_AFTER = 3600  # Seconds after which a half-written file has no writer any more.
-
-_written = 0
 
 
 @dataclass(frozen=True)
@@ -62,13 +61,12 @@ def find(kind: str, name: str) -> Path | None:
 @contextmanager
 def writing(kind: str, name: str) -> Iterator[Path]:
     """Yield a scratch path, which becomes the entry if the block succeeds."""
-    global _written
     path = _path(kind, name)
     with replacing(path) as scratch:
         yield scratch
-        _written += scratch.stat().st_size
-    if _written >= min(_TRIM_EVERY, cap() // 20):
-        _written = 0
+        written = scratch.stat().st_size
+    # By chance rather than by count, so that many short runs of the program keep to the cap too.
+    if secrets.randbelow(max(1, min(_TRIM_EVERY, cap() // 20))) < written:
         trim(keep=path)
 
 

@@ -14,6 +14,7 @@ from ttstroke_core.video import cache
 from ttstroke_core.video.clock import Clock
 
 _KIND = "indexes"
+_PAUSE = 4.5  # Times the usual step between frames.
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class FrameIndex:
     stamps: NDArray[np.int64]  # One for each frame, ascending.
     keys: NDArray[np.int64]  # Those of the keyframes, including any that an edit list hides.
     time_base: Fraction
-    stated_fps: float  # What the file claims; only believed of a video with one frame.
+    fps: float
     lost: NDArray[np.int64]  # Those of frames known to be missing from the file, which keep their numbers.
 
     def __len__(self) -> int:
@@ -50,39 +51,38 @@ class FrameIndex:
     @cached_property
     def clock(self) -> Clock:
         steps = np.diff(self.stamps)
-        if not len(steps):
-            return Clock(1, self.stated_fps)
-        if steps.min() == steps.max():
-            return Clock(len(self), float(1 / (int(steps[0]) * self.time_base)))
+        if (steps == steps[:1]).all():
+            return Clock(len(self), self.fps)
         times = (self.stamps - self.stamps[0]) * self.time_base.numerator / self.time_base.denominator
-        fps = _typical_rate(times, float(self.time_base))
-        return Clock(len(self), fps, np.append(times, times[-1] + 1 / fps))
+        return Clock(len(self), self.fps, np.append(times, times[-1] + 1 / self.fps))
 
 
-def _typical_rate(times: NDArray[np.float64], tick: float) -> float:
+def typical_rate(stamps: NDArray[np.int64], time_base: Fraction) -> float:
     """The mean rate, leaving out pauses; or the standard rate that rounded timestamps stand for."""
-    steps = np.diff(times)
-    mean = 1 / float(steps[steps <= 4.5 * np.median(steps)].mean())
-    whole = max(1, round(mean))
-    errors = {
-        rate: float(np.abs(times - np.arange(len(times)) / rate).max()) for rate in (whole, whole / 1.001)
-    }
-    standard = min(errors, key=errors.__getitem__)
-    return float(standard) if errors[standard] <= min(tick, 0.25 / mean) else round(mean, 9)
+    steps = np.diff(stamps)
+    usual = steps[steps <= _PAUSE * np.median(steps)]
+    mean = float(len(usual) / (int(usual.sum()) * time_base))
+    if steps.min() == steps.max():
+        return mean
+    times, whole = (stamps - stamps[0]) * float(time_base), max(1, round(mean))
+    error, standard = min(
+        (np.abs(times - np.arange(len(times)) / rate).max(), rate) for rate in (whole, whole / 1.001)
+    )
+    return float(standard) if error <= min(float(time_base), 0.25 / mean) else mean
 
 
 def cached_index(fingerprint: str) -> FrameIndex | None:
     """The index from the cache, unless it is missing or spoilt."""
     if path := cache.find(_KIND, f"{fingerprint}.npz"):
         with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), np.load(path) as stored:
-            numerator, denominator, stated_fps = stored["facts"].tolist()
+            numerator, denominator, fps = stored["timing"].tolist()
             time_base = Fraction(int(numerator), int(denominator))
-            return FrameIndex(stored["stamps"], stored["keys"], time_base, stated_fps, stored["lost"])
+            return FrameIndex(stored["stamps"], stored["keys"], time_base, fps, stored["lost"])
     return None
 
 
 def store_index(fingerprint: str, index: FrameIndex) -> None:
-    facts = [*index.time_base.as_integer_ratio(), index.stated_fps]
+    timing = [*index.time_base.as_integer_ratio(), index.fps]
     # A video still opens when the cache is full or read-only.
     with suppress(OSError), cache.writing(_KIND, f"{fingerprint}.npz") as scratch:
-        np.savez(scratch, stamps=index.stamps, keys=index.keys, lost=index.lost, facts=np.array(facts))
+        np.savez(scratch, stamps=index.stamps, keys=index.keys, lost=index.lost, timing=np.array(timing))

@@ -47,7 +47,11 @@ def missing_pieces(footage: Footage) -> list[Span]:
 
 
 def build_piece(video: Video, piece: Span, progress: Progress = SILENT) -> None:
-    """Encode one piece, advancing `progress` by one for each frame."""
+    store_piece(video.fingerprint, piece, encode_piece(video, piece, progress))
+
+
+def encode_piece(video: Video, piece: Span, progress: Progress) -> bytes:
+    """Advances `progress` by one for each frame."""
     packets = [bytes(packet) for packet in _encode(video, piece, progress)]
     table = np.zeros(PIECE, _ROW)
     sizes = np.array([len(packet) for packet in packets])
@@ -55,9 +59,12 @@ def build_piece(video: Video, piece: Span, progress: Progress = SILENT) -> None:
     table["begin"][: len(piece)] = table["end"][: len(piece)] - sizes
     for span in video.damaged:
         table["damaged"][max(0, span.begin - piece.begin) : max(0, span.end - piece.begin)] = True
-    name = _name(video.fingerprint, piece.begin)
-    with cache.writing(cache.PROXIES, name) as scratch, scratch.open("wb") as file:
-        file.writelines([table.tobytes(), *packets])
+    return b"".join([table.tobytes(), *packets])
+
+
+def store_piece(fingerprint: str, piece: Span, data: bytes) -> None:
+    with cache.writing(cache.PROXIES, _name(fingerprint, piece.begin)) as scratch:
+        scratch.write_bytes(data)
 
 
 def _encode(video: Video, piece: Span, progress: Progress) -> Iterator["av.Packet[av.VideoStream]"]:

@@ -43,7 +43,6 @@ class Video:
         opening = read_opening(self.path)
         self.orientation, self.size, self.aspect = opening.orientation, opening.size, opening.aspect
         self.width, self.height = self.size
-        self.has_sound = opening.has_sound
         self.index = index_of(self.path, self.fingerprint, progress)
         self.fps = self.index.clock.fps
         stated = opening.capture_rate or 0

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ttstroke_core.errors import FileError
 from ttstroke_core.progress import SILENT, Progress
 from ttstroke_core.video.container import UNREADABLE, open_container, picture_stream, stamp_of
-from ttstroke_core.video.index import FrameIndex, cached_index, store_index
+from ttstroke_core.video.index import FrameIndex, cached_index, store_index, typical_rate
 from ttstroke_core.video.opening import read_opening
 from ttstroke_core.video.sample_table import ROW, Rows, read_sample_table
 
@@ -53,7 +53,9 @@ def scan(path: Path, progress: Progress = SILENT, use_table: bool = True) -> Fra
     stamps = np.unique(rows["stamp"])
     skipped = _skipped_stamps(stamps, rows)
     lost = np.union1d(skipped, rows["stamp"][rows["absent"]])
-    return FrameIndex(np.union1d(stamps, skipped), keys, time_base, stated_fps, lost)
+    stamps = np.union1d(stamps, skipped)
+    fps = typical_rate(stamps, time_base) if len(stamps) > 1 else stated_fps
+    return FrameIndex(stamps, keys, time_base, fps, lost)
 
 
 def _read_through(

@@ -52,12 +52,14 @@ class Captions:
         return lines
 
     def paint(self, painter: QPainter, box: QRectF) -> None:
+        if not (lines := self.lines()):
+            return
         font = painter.font()
         font.setBold(True)
         painter.setFont(font)
         metrics, seen = QFontMetricsF(font), box.intersected(QRectF(self._picture.rect()))
         corner, height = seen.topLeft() + QPointF(_MARGIN, _MARGIN), metrics.height() + _PADDING
-        for words, colour, guess in self.lines():
+        for words, colour, guess in lines:
             room = self._picture.width() - corner.x() - height - _PADDING - _MARGIN
             words = metrics.elidedText(words, Qt.TextElideMode.ElideRight, room)
             plate = QRectF(

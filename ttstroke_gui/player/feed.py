@@ -8,29 +8,18 @@ from PySide6.QtCore import QObject, Signal
 from ttstroke_core.domain.footage import Footage
 from ttstroke_core.errors import Cancelled, explain
 from ttstroke_core.log import report_fault
-from ttstroke_core.progress import Progress
 from ttstroke_core.video.clock import Clock
 from ttstroke_core.video.index import FrameIndex
 from ttstroke_core.video.opening import Opening, read_opening
 from ttstroke_core.video.probe import check_same, clock_of
 from ttstroke_core.video.proxy import Proxy
 from ttstroke_core.video.reader import Video
+from ttstroke_gui.player.background import Until, give_way
 from ttstroke_gui.player.originals import Originals, Shot, Wish
 
 _AHEAD, _BEHIND = 30, 300  # Frames to have ready; going backwards needs whole keyframe intervals.
 _AROUND_A_PAUSE = 10
 _EASY = 1920 * 1080 * 32  # Pixels a second that any computer decodes while it does other things.
-
-
-class Until(Progress):
-    """Stops work on a thread once `ended` is set."""
-
-    def __init__(self) -> None:
-        self.ended = threading.Event()
-
-    def advance(self, steps: float = 1) -> None:
-        if self.ended.is_set():
-            raise Cancelled
 
 
 class Feed(QObject):
@@ -115,6 +104,7 @@ class Feed(QObject):
             self.opening = read_opening(self.path)
             self.opened.emit()
             if self.footage:
+                give_way()
                 with Video(self.path, self._until) as video:
                     self.index, self._originals = video.index, Originals(video, self.opening.frame)
                     self._until.advance(0)

@@ -113,6 +113,8 @@ class PlayerPanel(QWidget):
             self.advice.setText("Drop a video or a folder of videos on this window.")
         elif feed.problem:
             self.heading.setText("This video cannot be shown")
-            advice = "\nIts labels are safe. If it has moved, use File > Find missing videos."
+            advice = (
+                "\nIts labels are safe. If it has moved, right-click it in the list of videos to find it."
+            )
             self.advice.setText(feed.problem + (advice if feed.footage else ""))
         self._stack.setCurrentIndex(int(feed is None or bool(feed.problem)))

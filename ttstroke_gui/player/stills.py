@@ -13,7 +13,7 @@ from ttstroke_core.domain.footage import Footage
 from ttstroke_core.errors import Cancelled, TTStrokeError
 from ttstroke_core.video.snapshots import Snapshots
 from ttstroke_core.video.waveform import Waveform, waveform_of
-from ttstroke_gui.player.feed import Until
+from ttstroke_gui.player.background import Until, give_way
 from ttstroke_gui.player.picture import as_image
 
 Ask = tuple[str, int, int, bool]  # Fingerprint, frame, height, and whether a nearby keyframe will do.
@@ -103,6 +103,7 @@ class Stills(QObject):
         self._listening = None
 
     def _serve(self) -> None:
+        give_way()
         with Snapshots() as snapshots:
             while task := self._next():
                 ask, footage, asked = task
@@ -140,6 +141,7 @@ class Stills(QObject):
                 self._makeshift.discard(oldest)
 
     def _listen(self, footage: Footage, until: Until) -> None:
+        give_way()
         waveform = None
         with suppress(Cancelled, TTStrokeError):
             waveform = waveform_of(footage, until)
