@@ -33,7 +33,7 @@ class Pair:
 
     @property
     def player(self) -> str | None:
-        return (self.stroke and self.stroke.player) or (self.suggestion and self.suggestion.player)
+        return next((item.player for item in (self.stroke, self.suggestion) if item and item.player), None)
 
     @property
     def errors(self) -> tuple[float, ...]:

@@ -39,7 +39,8 @@ MOST_ROWS = 25
 
 
 def plain_table(columns: Sequence[str]) -> QTreeWidget:
-    table = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+    table = QTreeWidget()
+    table.setRootIsDecorated(False)
     table.setHeaderLabels(list(columns))
     table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
     table.setStyleSheet("QTreeView::item { padding: 3px 10px 3px 2px; }")

@@ -2,11 +2,12 @@
 
 from datetime import datetime
 from functools import partial
+from textwrap import fill
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QSplitter, QStackedWidget, QTreeWidgetItem, QWidget
 
-from ttstroke_core.analysis.verdict_words import ROLES, measures
+from ttstroke_core.analysis.verdict_words import ROLES, basis, evidence, measures
 from ttstroke_core.domain.options import Task
 from ttstroke_core.domain.record import Record
 from ttstroke_gui.panels.model_details import ModelDetails, plain_table
@@ -114,6 +115,9 @@ class ModelList(QWidget):
             [record.name, use, _when(record), strokes, *(_scores(record, t) for t in Task)]
         )
         item.setData(0, _ID, record.id)
+        for at, task in enumerate(Task, len(_COLUMNS) - len(Task)):
+            if verdict := record.verdict(task):
+                item.setToolTip(at, tip(fill(f"{evidence(verdict)} {basis(verdict, record)}")))
         if roles:
             item.setIcon(1, theme.icon("check-circle-fill", theme.colours.good))
         return item

@@ -38,7 +38,7 @@ class VerdictBanner(QFrame):
         )
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        state.page_changed.connect(lambda: state.page is Page.MODELS and self.hide())
+        state.page_changed.connect(lambda: self.hide() if state.page is Page.MODELS else None)
 
     def announce(self, record: Record) -> None:
         lines = [f"{headline(verdict)} {evidence(verdict)}" for verdict in record.verdicts]

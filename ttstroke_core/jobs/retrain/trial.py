@@ -61,9 +61,8 @@ class Trial:
 
     def _detection(self, truths: Sequence[Truth], new: "Model", old: "Model | None") -> Verdict:
         ours = self._scoring(new, truths, "Testing the new detector")
-        return judge_detection(
-            ours, old and self._scoring(old, truths, "Testing the old detector"), self._labels
-        )
+        theirs = self._scoring(old, truths, "Testing the old detector") if old else None
+        return judge_detection(ours, theirs, self._labels)
 
     def _scoring(self, model: "Model", truths: Sequence[Truth], title: str) -> Scoring:
         pipeline = Pipeline(model, None, self._options)
@@ -76,9 +75,8 @@ class Trial:
     def _classification(self, truths: Sequence[Truth], new: "Model", old: "Model | None") -> Verdict:
         questions = [self._question(truth, stroke) for truth in truths for stroke in truth.strokes or [None]]
         ours = self._answers(new, truths, "Testing the new classifier")
-        return judge_classification(
-            questions, ours, old and self._answers(old, truths, "Testing the old classifier")
-        )
+        theirs = self._answers(old, truths, "Testing the old classifier") if old else None
+        return judge_classification(questions, ours, theirs)
 
     def _question(self, truth: Truth, stroke: Stroke | None) -> Question:
         label = self._labels.get(stroke.label if stroke else None)
