@@ -15,11 +15,11 @@ _WALL = cv2.resize(np.random.default_rng(0).integers(90, 170, (30, 90, 3), np.ui
 _CLOTH = np.random.default_rng(1).uniform(0.3, 1, (16, 6, 1))
 
 
-def figure(picture, frame, x, y=0.55, height=0.5, swing=None, shirt=RED):
+def figure(picture, frame, x, y=0.55, height=0.5, swing=None, shirt=RED, still=False):
     """Draw somebody who bobs and faces the middle. A `swing` of "up" or "down" repeats without a pause."""
     tall = round(height * SIZE[1])
     wide, facing = tall // 3, 1 if x <= 0.5 else -1
-    left = round(x * SIZE[0] - wide / 2 + 4 * np.sin(frame / 2.5))
+    left = round(x * SIZE[0] - wide / 2 + (0 if still else 4 * np.sin(frame / 2.5)))
     top = round(y * SIZE[1] - tall / 2)
     picture[top : top + tall, left : left + wide] = cv2.resize(_CLOTH * shirt, (wide, tall))
     if swing:

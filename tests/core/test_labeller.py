@@ -113,6 +113,8 @@ def test_the_backbone_sees_what_motion_cannot_and_survives_saving(footage, crops
     loaded = Labeller.load(card, {name: tensor.clone() for name, tensor in labeller.tensors().items()})
     assert names(loaded, footage, SPANS[6:]) == SHIRTS[6:]
     assert np.array_equal(scores(loaded, footage, SPANS), scores(labeller, footage, SPANS))
+    with pytest.raises(ValueError):
+        Labeller.load(replace(card, labels=LABELS.labels), labeller.tensors())
 
 
 def test_only_strokes_are_looked_at_only_once_and_cached_ones_answer_first(footage, crops):

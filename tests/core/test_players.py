@@ -59,6 +59,13 @@ def test_the_crop_follows_a_player_and_keeps_to_their_region(tmp_path):
     assert boxes[:, 3] == pytest.approx(0.62, abs=0.13)
 
 
+def test_the_crop_holds_the_whole_of_somebody_who_pauses(tmp_path):
+    footage = film(tmp_path / "a.mp4", 120, lambda n: [{"x": 0.4, "swing": "up", "still": n < 60}])
+    with Motion(footage) as motion:
+        boxes = follow(motion.read(0, len(motion)), Viewpoint(Region()))["boxes"]
+    assert boxes[:, 3].min() > 0.45
+
+
 @pytest.mark.parametrize(
     ("pattern", "names"),
     [

@@ -67,7 +67,7 @@ class PlayerBoxes:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, self.editing)
         players = footage.players if self.editing else footage.active_players
         chosen = self.selected if self.editing else self._state.player if len(players) > 1 else None
-        for player in sorted(players, key=lambda player: player.id == chosen):
+        for player in sorted(players, key=lambda player: (not player.ignored, player.id == chosen)):
             region = self._draft.region if self._draft and self._draft.id == player.id else player.region
             area = _area(region, box).adjusted(1, 1, -1, -1)
             colour = QColor(_INK.accent if player.id == chosen else _INK.text)

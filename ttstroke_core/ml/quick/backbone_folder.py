@@ -1,6 +1,5 @@
 """Where the pretrained image model is: a folder that the person chose, or a download by name."""
 
-import io
 import json
 import os
 import time
@@ -53,7 +52,9 @@ def local_folder() -> Path | None:
     if folder := chosen_folder():
         check_folder(folder)
         return folder
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # The hub's client reads this as it is imported.
+    # The hub's client reads these as it is imported. A plain download reports from this thread, so it can be
+    # cancelled.
+    os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_XET="1")
     from huggingface_hub import try_to_load_from_cache
 
     files = [try_to_load_from_cache(NAME, name, revision=_REVISION) for name in (CONFIG, WEIGHTS)]
@@ -80,12 +81,12 @@ def do_without(reason: str, progress: Progress) -> None:
 
 def _download(progress: Progress) -> Path:
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
-    from huggingface_hub.errors import HTTPError
-    from tqdm import tqdm
+    from huggingface_hub.errors import HTTPError  # type: ignore[attr-defined]
+    from huggingface_hub.utils.tqdm import tqdm
 
-    class Bar(tqdm):  # type: ignore[misc]
+    class Bar(tqdm):
         def __init__(self, **options: object) -> None:
-            super().__init__(**options | {"file": io.StringIO()})
+            super().__init__(**options | {"disable": True})  # type: ignore[no-untyped-call]
 
         def update(self, n: float = 1) -> None:
             progress.advance(n)

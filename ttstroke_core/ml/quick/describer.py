@@ -135,7 +135,7 @@ class Describer(ExitStack):
         motion, steps = self._motion, self._motion.steps_in(piece)
         return motion.cached(
             piece,
-            f"track-{viewpoint.key}",
+            f"crops-{viewpoint.key}",
             ["boxes", "moves", "speeds", "swings"],
             lambda: follow(motion.read(steps.begin, steps.end, self._progress), viewpoint),
         )

@@ -12,8 +12,7 @@ from ttstroke_core.ml.quick.ridge import Floats, apply_ridge, fit_ridge, softmax
 Indices = NDArray[np.intp]
 
 _CONSTANT = 0.55  # A column of every row, through which each end of the table gets its own bias.
-_ROUNDS = 4
-_SWING_TRUST = 2.0
+_ROUNDS = 6
 _SHARPNESS = np.geomspace(0.25, 40, 48, dtype=np.float32)
 _USUAL_SHARPNESS = 4.0
 
@@ -40,10 +39,6 @@ class Views:
         """Each stroke's row with the highest score."""
         return np.lexsort((-scores, self.strokes))[self.starts]
 
-    @property
-    def swing_logits(self) -> Floats:
-        return _SWING_TRUST * np.log(self.swings + np.float32(1e-3))
-
 
 @dataclass(frozen=True)
 class LabelHead:
@@ -53,11 +48,20 @@ class LabelHead:
     bias: Floats
     hitter: Floats  # tells the player who hits from the one who waits
 
+    def suits(self, labels: int) -> bool:
+        """Whether it is whole, with an output for each of so many labels and perhaps for Negative."""
+        features, classes = len(self.centre), len(self.bias)
+        shapes = (features,), (features + 1,), (2, features + 1, classes)
+        return (
+            classes - labels in (0, 1)
+            and (self.spread.shape, self.hitter.shape, self.weights.shape) == shapes
+        )
+
     def predict(self, views: Views) -> Floats:
         """A row of probabilities for each stroke."""
         rows = _rows(views, self.centre, self.spread)
         classes = softmax(apply_ridge(self.weights, rows, views.sides) + self.bias)
-        hitting = views.shares(rows @ self.hitter + views.swing_logits)
+        hitting = views.shares(rows @ self.hitter + np.log(views.swings + np.float32(1e-3)))
         return np.add.reduceat(classes * hitting[:, None], views.starts)
 
     @classmethod
@@ -82,7 +86,7 @@ class LabelHead:
             sharpness = _calibrate(logits[chosen], classes)
             hitter, hitting = _fit_hitter(views, rows, chosen)
             fitting = softmax(sharpness * logits)[np.arange(len(rows)), classes[views.strokes]]
-            before, chosen = chosen, views.best(np.log(fitting + 1e-9) + (hitting + views.swing_logits) / 2)
+            before, chosen = chosen, views.best(np.log(fitting + 1e-9) + hitting)
             if (chosen == before).all():
                 break
         return cls(centre, spread, sharpness * weights @ codes.T, sharpness * bias, hitter)

@@ -61,6 +61,8 @@ class Labeller:
             )
             for kind in (["motion", "looks"] if backbone else ["motion"])
         }
+        if not all(head.suits(len(card.labels)) for head in heads.values()):
+            raise ValueError("the weights do not suit the labels")
         return cls(card.labels, card.strokes, backbone, heads)
 
     def classify(

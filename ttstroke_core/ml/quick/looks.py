@@ -12,7 +12,7 @@ from ttstroke_core.ml.quick.tracking import Viewpoint
 from ttstroke_core.video import cache
 
 KIND = "looks"
-_VERSION = 2
+_VERSION = 3
 
 
 class Looks:

@@ -21,7 +21,7 @@ _TOGETHER = 0.45  # Opponents move in at least this share of the glances in whic
 def find_players(footage: Footage, progress: Progress = SILENT) -> tuple[Player, ...]:
     """One player, or two opponents. The same video always gives the same answer."""
     with Motion(footage) as motion:
-        found = motion.cached(0, "players2", ["names", "regions"], lambda: _search(motion, progress))
+        found = motion.cached(0, "regions", ["names", "regions"], lambda: _search(motion, progress))
     return tuple(
         Player(str(number), str(name), Region(*box))
         for number, (name, box) in enumerate(zip(found["names"], found["regions"].tolist(), strict=True), 1)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 
-_PENALTIES = np.float32([0.01, 0.03, 0.1, 0.3, 1, 3])  # For rows of about unit length.
+_PENALTIES = np.array([0.01, 0.03, 0.1, 0.3, 1, 3], np.float32)  # For rows of about unit length.
 _BLOCK = 1000  # More examples are fitted in blocks and averaged, so that time grows in step with them.
 
 
@@ -30,7 +30,7 @@ def fit_ridge(
 
 
 def apply_ridge(weights: Floats, rows: Floats, sides: Floats) -> Floats:
-    return rows @ weights[0] + sides[:, None] * (rows @ weights[1])
+    return np.asarray(rows @ weights[0] + sides[:, None] * (rows @ weights[1]), np.float32)
 
 
 def _solve(gram: Floats, sides: Floats, targets: Floats, sidedness: Sequence[float]) -> tuple[Floats, Floats]:

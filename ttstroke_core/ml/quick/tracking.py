@@ -20,6 +20,7 @@ GRID, FINE = 6, 12
 """Cells along the side of a crop, for the direction of its motion and for its speed."""
 
 _MARGIN, _RAISED = 1.15, 0.08  # In body heights. A head moves little, so it tends to be above the box.
+_WHOLE = 0.35  # Of a lively body's strength.
 _MEASURE_EVERY = 2  # Moments between two measures of a body's height.
 
 
@@ -39,7 +40,7 @@ class Viewpoint:
             return cls(player.region)
         x, y = (_centre(player.region) - np.mean(others, axis=0)) * (footage.width, footage.height)
         # Seen from a corner, one player still shows their back and the other their face.
-        if abs(x) > 2 * abs(y):
+        if abs(x) > 3 * abs(y):
             return cls(player.region, -1 if x > 0 else 1, flipped=bool(x > 0))
         return cls(player.region, -1 if y < 0 else 1)
 
@@ -74,7 +75,7 @@ def follow(field: Floats, viewpoint: Viewpoint) -> Arrays:
     places = np.repeat(np.column_stack([x, y, side]), MOMENT, axis=0).tolist()
     inside = np.array([_sample(cells, *place) for cells, place in zip(velocity, places, strict=False)]) * rows
     if viewpoint.flipped:
-        inside = inside[:, :, ::-1] * np.float32([-1, 1])
+        inside = inside[:, :, ::-1] * np.array([-1, 1], np.float32)
     coarse = (inside[:, ::2, ::2] + inside[:, 1::2, ::2] + inside[:, ::2, 1::2] + inside[:, 1::2, 1::2]) / 4
     rising = np.maximum(coarse[:, : GRID // 2, :, 0] - coarse[:, : GRID // 2, :, 1], 0)
     measures = {
@@ -94,8 +95,9 @@ def _path(present: Floats) -> tuple[Floats, Floats, Floats]:
     moments, columns = np.arange(len(present)), np.arange(present.shape[2]) + 0.5
     lately = _smooth(present, 3)
     bodies = [strongest_body(each) for each in lately[::_MEASURE_EVERY]]
-    # Whoever stops moving is still where they were last seen.
-    seen = [at for at, body in enumerate(bodies) if body.strength > 0] or [0]
+    # Somebody who barely moves, as before a serve, is still as tall and where they were last seen whole.
+    enough = _WHOLE * np.quantile([body.strength for body in bodies], 0.9)
+    seen = [at for at, body in enumerate(bodies) if body.strength > enough] or [0]
     measures = np.array([(bodies[at].x, bodies[at].y, bodies[at].width, bodies[at].height) for at in seen])
     x, y, width, height = (np.interp(moments / _MEASURE_EVERY, seen, each)[:, None] for each in measures.T)
     level = abs(np.arange(present.shape[1]) + 0.5 - y) < height / 2
@@ -114,7 +116,7 @@ def _sample(velocity: Floats, x: float, y: float, side: float) -> Floats:
     return np.asarray(fine / side, np.float32)
 
 
-def _smooth(series: Floats, sigma: float) -> Floats:
+def _smooth(series: NDArray[np.floating], sigma: float) -> Floats:
     moments = np.arange(len(series), dtype=np.float32)
     distance = (moments[:, None] - moments) / sigma
     weights = np.exp(-np.square(distance) / 2) * (abs(distance) < 4)
@@ -132,4 +134,4 @@ def _cells(low: float, high: float, count: int) -> slice:
 
 
 def _centre(region: Region) -> NDArray[np.float64]:
-    return np.array([region.left + region.right, region.top + region.bottom]) / 2
+    return np.array([(region.left + region.right) / 2, (region.top + region.bottom) / 2])
