@@ -15,11 +15,11 @@ def window(qtbot, project, tmp_path):
     project.add_video(probe(make_video(tmp_path / "rally.mp4", 100)))
     project.save()
     window = Launcher().open(project.folder)
+    qtbot.addWidget(window)
     qtbot.waitUntil(window.isActiveWindow)
     canvas = window.workbench.timeline.canvas
     drag(canvas, canvas.point(20, "strokes"), canvas.point(60, "strokes"))
-    yield window
-    window.close()
+    return window
 
 
 def press(qtbot, key):

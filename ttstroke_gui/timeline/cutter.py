@@ -34,6 +34,7 @@ class Cutter(QObject):
         self._source = self._stored = Run()  # the last run of a model's own, and the last cut from it here
         self._pool = ThreadPoolExecutor(1, "timeline")
         self._waiting: dict[str, Future[Callable[[], None]]] = {}
+        self._closed = False
         self._epoch = 0  # results of an earlier one are not shown
         self._finished.connect(self._take, Qt.ConnectionType.QueuedConnection)
         state.video_opened.connect(self._start_afresh)
@@ -72,8 +73,8 @@ class Cutter(QObject):
         self._trace()
 
     def shut_down(self) -> None:
+        self._closed = True
         self._pool.shutdown(cancel_futures=True)
-        self._waiting.clear()
 
     def _start_afresh(self) -> None:
         self.traces, self.shares = [], []
@@ -86,13 +87,15 @@ class Cutter(QObject):
 
     def _submit(self, name: str, work: Callable[[], Callable[[], None]]) -> None:
         """Do `work` on the thread, then what it returns here. It replaces a namesake that has not begun."""
+        if self._closed:  # News from a job can still be on its way to a closed window.
+            return
         if name in self._waiting:
             self._waiting[name].cancel()
         self._waiting[name] = self._pool.submit(work)
         self._waiting[name].add_done_callback(self._finished.emit)
 
     def _take(self, future: Future[Callable[[], None]]) -> None:
-        if self._waiting and not future.cancelled():
+        if not self._closed and not future.cancelled():
             future.result()()
 
     def _traced(
