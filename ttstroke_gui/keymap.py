@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QMainWindow, QWidget
 
@@ -107,10 +107,9 @@ class Keymap(QObject):
         if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape):
             return False
         if event.type() == QEvent.Type.KeyPress:
-            QApplication.sendEvent(field, event)
-            field.clearFocus()
+            QTimer.singleShot(0, field, field.clearFocus)
         event.accept()
-        return True
+        return event.type() == QEvent.Type.ShortcutOverride
 
     def _press_digit(self, digit: str, event: QKeyEvent) -> bool:
         # On AZERTY this key prints a symbol, which must not reach a command bound to that symbol.

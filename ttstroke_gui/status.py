@@ -54,8 +54,7 @@ class StatusBar(QStatusBar):
         self.addWidget(self.message, 1)
         for widget in (self.file_job, self.model_job, preparation, self.mode, self.device):
             self.addPermanentWidget(widget)
-        for label in (self.message, self.mode, self.device):
-            label.setContentsMargins(6, 0, 6, 0)
+        self.setContentsMargins(8, 0, 10, 0)
         self._fade = QTimer(self, singleShot=True, interval=8000)
         self._fade.timeout.connect(self.message.clear)
         state.said.connect(self._say)
@@ -64,7 +63,8 @@ class StatusBar(QStatusBar):
 
     def find_device(self) -> None:
         """Ask the worker, which also has it load torch before the first Detect."""
-        self._state.model_jobs.start(Job("Loading the models' engine", device_in_use, self._show_device))
+        if self.isVisible():
+            self._state.model_jobs.start(Job("Loading torch", device_in_use, self._show_device))
 
     def _show_device(self, found: tuple[str, str | None]) -> None:
         name, advice = found

@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 
 from PySide6.QtCore import QEvent, Qt
@@ -11,6 +12,7 @@ from ttstroke_core.domain.span import Span
 from ttstroke_core.domain.stroke import MarkKind, Origin
 from ttstroke_core.editing.label_keys import codes
 from ttstroke_core.storage.project import Project
+from ttstroke_gui.actions import Page
 
 HIT, PUSH = "offensive-forehand-hit", "defensive-backhand-push"
 
@@ -174,6 +176,7 @@ def test_typing_in_a_field_never_edits_strokes(window):
     search.setFocus()
     for key in (Qt.Key.Key_1, Qt.Key.Key_Backspace, Qt.Key.Key_I, Qt.Key.Key_Return):
         QTest.keyClick(window.windowHandle(), key)
+    press()
     assert (search.text(), search.hasFocus(), state.in_point, len(state.sheet.strokes)) == (
         "i",
         False,
@@ -182,6 +185,13 @@ def test_typing_in_a_field_never_edits_strokes(window):
     )
     QTest.keyClick(window.windowHandle(), Qt.Key.Key_Return)
     assert len(state.sheet.strokes) == 1
+
+
+def test_no_two_commands_of_a_page_share_a_key(window):
+    for page in Page:
+        actions = (action for command, action in window.keys if command.page in (None, page))
+        keys = Counter(keys.toString() for action in actions for keys in action.shortcuts())
+        assert [key for key, uses in keys.items() if uses > 1] == []
 
 
 def test_keys_can_be_rebound_and_are_remembered(qtbot, window, launcher):

@@ -35,12 +35,11 @@ class Sheet:
         sheet._offered, sheet._opinions = self._offered, self._opinions
         if annotations.marks == self.annotations.marks:
             sheet._decisions, sheet.reviewed_share = self._decisions, self.reviewed_share
-        near = {id(item): item for span in touched for item in self._offered.overlapping(span)}
-        if all(sheet.is_open(item) == (item in self.suggestions) for item in near.values()):
-            sheet.suggestions = self.suggestions
-        else:
-            far = [item for item in self.suggestions if id(item) not in near]
-            sheet.suggestions = Track([*far, *filter(sheet.is_open, near.values())])
+        near = {item for span in touched for item in self._offered.overlapping(span)}
+        were, are = {item for item in near if item in self.suggestions}, set(filter(sheet.is_open, near))
+        sheet.suggestions = (
+            self.suggestions.patched(were - are, are - were) if were != are else self.suggestions
+        )
         return sheet
 
     def is_open(self, suggestion: Suggestion) -> bool:

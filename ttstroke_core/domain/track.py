@@ -2,13 +2,14 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from copy import copy
 from operator import attrgetter, sub
 from typing import Generic, TypeVar
 
 from ttstroke_core.domain.span import Span
 from ttstroke_core.domain.stroke import Mark, Stroke, Suggestion
 
-T = TypeVar("T", bound=Stroke | Suggestion | Mark, covariant=True)
+T = TypeVar("T", bound=Stroke | Suggestion | Mark)
 
 first_frame = attrgetter("span.begin")
 
@@ -31,6 +32,21 @@ class Track(Generic[T]):
     def __contains__(self, item: Stroke | Suggestion | Mark) -> bool:
         begin = item.span.begin
         return item in self.items[bisect_left(self.begins, begin) : bisect_right(self.begins, begin)]
+
+    def patched(self, removed: Iterable[T], added: Iterable[T]) -> "Track[T]":
+        """A copy with a few items changed, at a fraction of the cost of building it anew."""
+        track = copy(self)
+        track.items, track.begins, track.ends = self.items.copy(), self.begins.copy(), self.ends.copy()
+        for item in removed:
+            at = track.items.index(item, bisect_left(track.begins, item.span.begin))
+            del track.items[at], track.begins[at], track.ends[at]
+        for item in added:
+            at = bisect_right(track.begins, item.span.begin)
+            track.items.insert(at, item)
+            track.begins.insert(at, item.span.begin)
+            track.ends.insert(at, item.span.end)
+            track._longest = max(track._longest, len(item.span))
+        return track
 
     def overlapping(self, span: Span) -> list[T]:
         first, last = (

@@ -69,6 +69,8 @@ class Stored(Generic[T]):
             self._saves, self._written, self._digest = saves, count, hash(data)
             if self._backups:
                 snapshots.keep(self._backups, data)
+            else:  # A model's output is large and is not worth putting back.
+                self._updates[:count] = [_unchanged] * count
         return changed
 
     def _take_in(self) -> bool:
@@ -100,6 +102,10 @@ class Stored(Generic[T]):
                 return envelope
         self._warn(f"{kept}. There is no snapshot to restore it from.")
         return Envelope(codec.FORMAT, self._blank)
+
+
+def _unchanged(value: T) -> T:
+    return value
 
 
 def _stamp(path: Path) -> tuple[int, int, int] | None:

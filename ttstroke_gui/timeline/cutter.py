@@ -135,9 +135,8 @@ class Cutter(QObject):
             self._source = run = now
         elif now is not sheet.run and now is not self._stored:  # More labels have.
             self._source, run = now, _cut_again(now, curves, run.decision)
-        self.trial, self._stored, once = None, run, [run]
-        # The project keeps every update, so this one must not hold on to thousands of suggestions.
-        state.project.update_run(sheet.footage.id, lambda newer: once.pop() if once else newer)
+        self.trial, self._stored = None, run
+        state.project.update_run(sheet.footage.id, lambda _: run)
         state.saver.soon()
         state.reload()
         self.tried.emit()
