@@ -17,7 +17,10 @@ from benchmarks.swings import FOLDS, folds_of, found, lesson_of, read_clips, tra
 from ttstroke_core.analysis.metrics import DetectionScores, detection_scores
 from ttstroke_core.atomic import replacing
 from ttstroke_core.demo import write_practice_video
-from ttstroke_core.domain.lesson import Lesson
+from ttstroke_core.domain.annotations import Annotations
+from ttstroke_core.domain.lesson import Lesson, lessons
+from ttstroke_core.domain.run import Run
+from ttstroke_core.domain.sheet import Sheet
 from ttstroke_core.domain.span import Span
 from ttstroke_core.ml.quick.model import MotionModel
 from ttstroke_core.video.reader import Video
@@ -53,6 +56,11 @@ def cross_validate(
             model = trained((clips[at] for at in taught), seed)
             pairs += [(truth(clips[at]), found(model, clips[at].footage)) for at in unseen]
     return detection_scores(pairs)
+
+
+def only_drawn(clip: Lesson) -> Lesson:
+    """The lesson of somebody who has drawn the strokes and reviewed nothing."""
+    return lessons([Sheet(clip.footage, Annotations(strokes=clip.strokes), Run())])[0][0]
 
 
 def show(title: str, runs: Sequence[DetectionScores]) -> None:
@@ -94,6 +102,8 @@ def main() -> None:
         )
         for title, most in (("10 swings", 10), ("all", None)):
             show(f"{name}, {title}", [cross_validate(clips, long, most, seed) for seed in arguments.seeds])
+    drawn = [only_drawn(clip) for clip in clips]
+    show("clips, 10 swings, no review", [cross_validate(drawn, None, 10, arguments.seeds[0])])
     touching()
 
 

@@ -1,4 +1,4 @@
-"""What the benchmarks of quick detection share: labelled videos, folds by player, and the default settings."""
+"""What the benchmarks of quick detection share: labelled videos, folds by player and default settings."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path

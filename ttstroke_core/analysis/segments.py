@@ -22,6 +22,7 @@ _LEVELS = (0.5, 0.15)  # Clear strokes take their places first, and faint ones f
 _INSIDE_WEIGHT = 30  # What a stroke of the usual length gains, for each unit of probability above the level.
 _BONUS = 2.0  # For each stroke: a sharp boundary is rarely as sure as one half.
 _ECHO = 0.7  # The IoU from which two spans show one movement.
+_LONGEST = 900  # Rows. This bounds the pairs to weigh, whatever the labels were like.
 _SHARED = 3  # Rows by which the end of a stroke may pass the start of the next.
 
 
@@ -75,7 +76,7 @@ def pair_boundaries(inside: Floats, begins: Floats, ends: Floats, lengths: Lengt
     (first, first_odds), (last, last_odds) = _peaks(begins), _peaks(ends)
     reach = np.exp(4 * lengths.spread)
     lows = last.searchsorted(first + max(2 * _SHARED, lengths.usual / reach))
-    counts = np.maximum(0, last.searchsorted(first + lengths.usual * reach) - lows)
+    counts = np.maximum(0, last.searchsorted(first + min(lengths.usual * reach, _LONGEST)) - lows)
     one = np.repeat(np.arange(len(first)), counts)
     other = np.arange(counts.sum()) + np.repeat(lows + counts - counts.cumsum(), counts)
     begin, end = first[one], last[other]

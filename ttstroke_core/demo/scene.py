@@ -34,7 +34,7 @@ def draw(pose: Pose, trails: Sequence[Sequence[Point]]) -> Picture:
 
 
 def racket_centre(pose: Pose) -> Point:
-    return _hips(pose) + np.array([pose.hand_x, pose.hand_y]) + 29 * _towards(pose.racket)
+    return np.asarray(_hips(pose) + np.array([pose.hand_x, pose.hand_y]) + 29 * _towards(pose.racket))
 
 
 def _player(picture: Picture, pose: Pose) -> None:
@@ -129,7 +129,7 @@ def _towards(degrees: float) -> Point:
 def _joint(root: Point, tip: Point, bone: float, side: int) -> Point:
     """The elbow or knee between two bones of one length."""
     half = (tip - root) / 2
-    bend = np.sqrt(max(0, bone**2 / (half @ half) - 1))
+    bend = np.sqrt(max(0, bone**2 / float(half @ half) - 1))
     return np.asarray(root + half + side * bend * np.array([-half[1], half[0]]))
 
 

@@ -83,7 +83,7 @@ def _around_body(field: Floats, picture_rows: int) -> Floats:
         speed = field[..., axis] * weight
         net, total = rows @ speed @ columns, rows @ np.abs(speed) @ columns
         directions += [(total + net) / 2, (total - net) / 2]
-    return np.maximum(np.stack(directions, 1), 0)
+    return np.stack(directions, 1, dtype=np.float32).clip(0)
 
 
 def _offsets(profile: Floats) -> tuple[Floats, Floats]:

@@ -46,7 +46,7 @@ class Flow:
         field = np.dstack([velocity.reshape(*change.shape, 2), np.maximum(change - _NOISE / 2, 0) / 255])
         # A square root keeps the slow start of a backswing and the fastest racket in one byte.
         packed = np.sign(field) * np.minimum(np.sqrt(np.abs(field)), 1) * 127
-        return packed.astype(np.int8)
+        return np.asarray(packed, np.int8)
 
     def _cells(self, pixels: NDArray[np.float32]) -> NDArray[np.float32]:
         return np.asarray(cv2.resize(pixels, self._grid, interpolation=cv2.INTER_AREA), np.float32)
@@ -65,7 +65,7 @@ class Flow:
 
 
 _LEVELS = np.arange(256).astype(np.int8) / np.float32(127)
-_VALUES = (_LEVELS * np.abs(_LEVELS))[None, :, None] * np.float32([_TOP_SPEED, _TOP_SPEED, 1])
+_VALUES = (_LEVELS * np.abs(_LEVELS))[None, :, None] * np.array([_TOP_SPEED, _TOP_SPEED, 1], np.float32)
 
 
 def unpack(packed: NDArray[np.int8]) -> NDArray[np.float32]:
