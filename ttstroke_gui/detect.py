@@ -90,8 +90,6 @@ class Detect:
         first = self._open_video()
         return [first, *(video for video in self._state.project.videos if video.id != first.id)]
 
-    _news = show_news
-
     def _done(self, videos: Sequence[str], problems: Sequence[str]) -> None:
         state = self._state
         if problems:
