@@ -68,7 +68,8 @@ def samples(tmp_path_factory):
     put(project, project.videos[0], [(10, 20, "Lob"), (15, 40, "Lob")])
     export(project, list(Format)[:6], folder / "out")
     write(folder / "out/classes.xml", '<videos><video name="a.mp4" class="Lob"/></videos>')
-    rows = "Player #1\ta.mp4\nTime\tSource\tSubject\tBehavior\tStatus\n1.0\tx\tme\tLob\tSTART\n2.0\tx\tme\tLob\tSTOP"
+    rows = "Player #1\ta.mp4\nTime\tSource\tSubject\tBehavior\tStatus\n"
+    rows += "1.0\tx\tme\tLob\tSTART\n2.0\tx\tme\tLob\tSTOP"
     write(folder / "out/events.tsv", rows)
     return project_with(folder / "empty", "a.mp4"), folder
 

@@ -10,6 +10,8 @@ from ttstroke_core.domain.span import Span
 from ttstroke_core.domain.ttstroke21 import ttstroke21_labels
 from ttstroke_core.editing import operations
 from ttstroke_core.editing.history import History
+from ttstroke_core.formats.catalogue import Format
+from ttstroke_core.jobs.exporting import export
 from ttstroke_core.jobs.importing import Choices, Kind, gather, make_plan
 from ttstroke_core.storage.project import Project
 
@@ -92,6 +94,23 @@ def test_the_meaning_of_folders_can_be_stated(project, film):
     film("day1/a.mp4")
     bring(project, film.top, folders="classes")
     assert strokes(project) == [(0, 12, "day1")]
+
+
+def test_class_folders_can_be_given_one_by_one(project, film):
+    bring(project, film("Smash/a.mp4").parent, film("Lob/b.mp4").parent)
+    assert strokes(project, 0) + strokes(project, 1) == [(0, 12, "Smash"), (0, 12, "Lob")]
+
+
+def test_clips_exported_among_the_videos_do_not_return_on_reopening(project, film):
+    bring(project, film("a.mp4", TWO).parent)
+    export(project, [Format.CLIPS], film.top / "clips")
+    assert not bring(project, film.top, reopening=True).steps
+
+
+def test_a_chosen_video_does_not_capture_files_named_after_others(tmp_path):
+    project = project_with(tmp_path, "a.mp4", "b.mp4")
+    bring(project, write(tmp_path / "a.xml", TWO), write(tmp_path / "x.csv", "begin,end\n0,1"), video="b.mp4")
+    assert (len(strokes(project, 0)), strokes(project, 1)) == (2, [(0, 1, "")])
 
 
 def test_a_lone_folder_called_test_is_no_split(project, film):
@@ -180,11 +199,11 @@ def test_bad_files_are_named_and_the_rest_come_in(ttstroke, project, film):
 
 def test_a_second_annotator_is_a_set_of_its_own(tmp_path):
     project = project_with(tmp_path, "a.mp4")
-    bring(project, write(tmp_path / "a.xml", TWO), annotator="first")
+    bring(project, write(tmp_path / "a.xml", TWO), annotator="zoe")
     bring(
         project, write(tmp_path / "other.xml", TWO.replace('"6"', '"7"')), annotator="second", video="a.mp4"
     )
-    assert project.annotators(project.videos[0].id) == ["first", "second"]
+    assert project.annotators(project.videos[0].id) == ["zoe", "second"]
     assert (strokes(project)[0], strokes(project, annotator="second")[0]) == ((2, 6, HIT), (2, 7, HIT))
 
 

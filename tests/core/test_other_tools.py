@@ -85,7 +85,8 @@ def project(tmp_path):
 
 def test_elan_time_origin_missing_times_and_reference_tiers(project, tmp_path):
     slots = '<TIME_SLOT TIME_SLOT_ID="1" TIME_VALUE="0"/><TIME_SLOT TIME_SLOT_ID="2" TIME_VALUE="390"/>'
-    aligned = '<ANNOTATION><ALIGNABLE_ANNOTATION ANNOTATION_ID="a{0}" TIME_SLOT_REF1="1" TIME_SLOT_REF2="{0}"/></ANNOTATION>'
+    aligned = '<ANNOTATION><ALIGNABLE_ANNOTATION ANNOTATION_ID="a{0}" '
+    aligned += 'TIME_SLOT_REF1="1" TIME_SLOT_REF2="{0}"/></ANNOTATION>'
     file = write(
         tmp_path / "x.eaf",
         '<ANNOTATION_DOCUMENT><HEADER><MEDIA_DESCRIPTOR MEDIA_URL="file:///x.wav" MIME_TYPE="audio/x-wav"/>'
@@ -93,7 +94,8 @@ def test_elan_time_origin_missing_times_and_reference_tiers(project, tmp_path):
         f'<TIME_ORDER>{slots}<TIME_SLOT TIME_SLOT_ID="3"/></TIME_ORDER>'
         f'<TIER TIER_ID="spans">{aligned.format(2)}{aligned.format(3)}</TIER>'
         '<TIER TIER_ID="kinds"><ANNOTATION><REF_ANNOTATION ANNOTATION_ID="r" ANNOTATION_REF="a2">'
-        "<ANNOTATION_VALUE> Lob </ANNOTATION_VALUE></REF_ANNOTATION></ANNOTATION></TIER></ANNOTATION_DOCUMENT>",
+        "<ANNOTATION_VALUE> Lob </ANNOTATION_VALUE></REF_ANNOTATION></ANNOTATION>"
+        "</TIER></ANNOTATION_DOCUMENT>",
     )
     assert len(bring(project, file).remarks) == 2
     assert strokes(project) == [(25, 35, "")]
@@ -116,7 +118,8 @@ def test_a_gzipped_boris_project_with_an_offset_and_modifiers(project, tmp_path)
 
 
 def test_a_newer_boris_table_names_the_videos_before_its_own(project, tmp_path):
-    header = "Observation id,Source,Media duration (s),Subject,Behavior,Modifier #1,Behavior type,Time,Media file name"
+    header = "Observation id,Source,Media duration (s),Subject,Behavior,Modifier #1,"
+    header += "Behavior type,Time,Media file name"
     rows = (
         f"o,player #1:gone.mp4;c.mp4,60.000;10.000,,Lob,,{end},c.mp4" for end in ("START,61.0", "STOP,62.0")
     )

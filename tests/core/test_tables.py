@@ -6,7 +6,8 @@ from ttstroke_core.formats.times import timecode_count
 CLEAN = [(50, 75, "Lob"), (1250, 1300, "Chop")]
 SAVED = {
     "clean": "video,begin,end,label\na.mp4,50,75,Lob\na.mp4,1250,1300,Chop\n",
-    "excel": "\ufeffsep=;\r\nMatch, day 1;;\r\n;;\r\n VIDEO ;Begin;END ;Label\r\nA.MP4; 50;75 ;Lob\r\n;;;\r\na;1250;1300;Chop",
+    "excel": "\ufeffsep=;\r\nMatch, day 1;;\r\n;;\r\n VIDEO ;Begin;END ;Label\r\n"
+    "A.MP4; 50;75 ;Lob\r\n;;;\r\na;1250;1300;Chop",
     "old mac": "begin\tend\tlabel\r50\t75\tLob\r1250\t1300\tChop\r",
     "floats": ",label,end,begin\n0,Lob,75.0,50.0\n1,Chop,1300.0,1250.0",
     "thousands": 'begin,end,label\n50,75,Lob\n"1,250","1,300",Chop',
@@ -109,6 +110,7 @@ def test_what_cannot_be_carried_over_is_counted_and_named(project, tmp_path):
     ("text", "cause"),
     [
         ("", "is empty"),
+        ('begin,end,label\n1,2,"Lob\n3,4,Chop', "never closed"),
         ("50,75,Lob", "has no header"),
         ("start (s),end (ms)\n1,2000", "mixes milliseconds and seconds"),
         ("video,begin,end\nb.mp4,1,2", "names no video of this project"),

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from ttstroke_core.formats.json_files import Number, Text, json_bytes, shaped
+from ttstroke_core.formats.json_files import Keyed, Many, Number, Text, json_bytes, shaped
 from ttstroke_core.formats.layout import UNLABELLED
 from ttstroke_core.formats.naming import companions
 from ttstroke_core.formats.outgoing import Files, Outgoing, Timed
@@ -27,13 +27,13 @@ class _Segment:
 
 @dataclass
 class _Video:
-    annotations: list[_Segment] | None
+    annotations: Many[_Segment] | None
 
 
 @dataclass
 class _Document:
-    database: dict[str, _Video] | None = None
-    results: dict[str, list[_Segment]] | None = None
+    database: Keyed[_Video] | None = None
+    results: Keyed[Many[_Segment]] | None = None
 
 
 def read(reading: Reading, data: Any) -> None:

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, TypeAdapter
 
 from ttstroke_core.domain.stroke import now
-from ttstroke_core.formats.json_files import Number, Text, json_bytes, shaped
+from ttstroke_core.formats.json_files import Keyed, Many, Number, Text, json_bytes, shaped
 from ttstroke_core.formats.layout import UNLABELLED
 from ttstroke_core.formats.observations import OVERLAP, SUGGESTED, Event, Observation, deliver
 from ttstroke_core.formats.outgoing import Files, Outgoing, Timed, lanes
@@ -32,21 +32,21 @@ class _Behaviour:
 
 @dataclass
 class _Media:
-    length: dict[str, Number] = field(default_factory=dict)
+    length: Keyed[Number] = field(default_factory=dict)
 
 
 @dataclass
 class _Observation:
-    events: list[_Row]
-    file: dict[str, list[str]] | list[str] = field(default_factory=list)
+    events: Many[_Row]
+    file: Keyed[Many[str]] | Many[str] = field(default_factory=list)
     media_info: _Media = field(default_factory=_Media)
     offset: Annotated[Number, Field(alias="time offset")] = 0.0
 
 
 @dataclass
 class _Project:
-    behaviors_conf: dict[str, _Behaviour]
-    observations: dict[str, _Observation]
+    behaviors_conf: Keyed[_Behaviour]
+    observations: Keyed[_Observation]
 
 
 def recognises(data: Any) -> bool:

@@ -2,6 +2,9 @@
 
 from enum import StrEnum
 
+EXPORTS = "exports"
+"""The folder in a project that the window exports into by default."""
+
 
 class Format(StrEnum):
     XML = "xml"

@@ -3,7 +3,6 @@
 import gzip
 import re
 import zlib
-from collections.abc import Sized
 from pathlib import Path
 from typing import Any
 
@@ -32,9 +31,9 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
-def check_count(path: Path, items: Sized | int, what: str) -> None:
-    if (items if isinstance(items, int) else len(items)) > MAX_ITEMS:
-        raise FileError(path, f"has more than the limit of {MAX_ITEMS:,} {what}.")
+def check_count(path: Path, amount: int, what: str, limit: int = MAX_ITEMS) -> None:
+    if amount > limit:
+        raise FileError(path, f"has more than the limit of {limit:,} {what}.")
 
 
 def read_text(path: Path) -> str:
@@ -48,6 +47,7 @@ def read_xml(path: Path) -> Element:
     """The root element. Nothing that the file points to is fetched, and entities are refused."""
     data = read_bytes(path).lstrip()
     check_count(path, data.count(b"<") - data.count(b"</"), "elements")
+    check_count(path, data.count(b"="), "attributes", 5 * MAX_ITEMS)
     parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
     try:
         root = etree.fromstring(data, parser)

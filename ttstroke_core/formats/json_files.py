@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator, FiniteFloat, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, Field, FiniteFloat, TypeAdapter, ValidationError
 
 from ttstroke_core.errors import FileError
-from ttstroke_core.formats.files import check_count, read_bytes
+from ttstroke_core.formats.files import MAX_ITEMS, check_count, read_bytes
 
 T = TypeVar("T")
 
@@ -21,12 +21,16 @@ def _text(value: object) -> object:
 Text = Annotated[str, BeforeValidator(_text)]
 """A name, which some files give as a number or as null."""
 Number = FiniteFloat
+# Listing every fault of a large file would take more memory than reading it.
+Many = Annotated[list[T], Field(fail_fast=True)]
+Keyed = Annotated[dict[str, T], Field(fail_fast=True)]
 
 
 def read_json(path: Path) -> Any:
     data = read_bytes(path)
     check_count(path, data.count(b"{"), "objects")
     check_count(path, data.count(b"["), "lists")
+    check_count(path, data.count(b","), "values", 10 * MAX_ITEMS)
     try:
         return json.loads(data)
     except (ValueError, RecursionError) as error:

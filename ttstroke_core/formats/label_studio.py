@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from ttstroke_core.domain.colours import label_colours
 from ttstroke_core.formats.files import xml_text
-from ttstroke_core.formats.json_files import Number, Text, json_bytes, shaped
+from ttstroke_core.formats.json_files import Many, Number, Text, json_bytes, shaped
 from ttstroke_core.formats.layout import UNLABELLED
 from ttstroke_core.formats.outgoing import Files, Outgoing
 from ttstroke_core.formats.reading import OWN_RATE, Interval, Reading, foreign_rate
@@ -34,8 +34,8 @@ class _Range:
 
 @dataclass
 class _Value:
-    ranges: list[_Range] | None = None
-    timelinelabels: list[Text] | None = None
+    ranges: Many[_Range] | None = None
+    timelinelabels: Many[Text] | None = None
 
 
 @dataclass
@@ -52,7 +52,7 @@ class _Result:
 
 @dataclass
 class _Work:
-    result: list[_Result] | None = None
+    result: Many[_Result] | None = None
     was_cancelled: bool | None = None
     score: Number | None = None
 
@@ -60,8 +60,8 @@ class _Work:
 @dataclass
 class _Task:
     data: dict[str, Any] = field(default_factory=dict)
-    annotations: list[_Work] | None = None
-    predictions: list[_Work | int] | None = None  # Exports may give only their ids.
+    annotations: Many[_Work] | None = None
+    predictions: Many[_Work | int] | None = None  # Exports may give only their ids.
 
 
 def recognises(data: Any) -> bool:
@@ -70,7 +70,7 @@ def recognises(data: Any) -> bool:
 
 def read(reading: Reading, data: Any) -> None:
     entries = data if isinstance(data, list) else [data]
-    tasks = shaped(reading.path, list(map(_as_task, entries)), TypeAdapter(list[_Task]), "Label Studio JSON")
+    tasks = shaped(reading.path, list(map(_as_task, entries)), TypeAdapter(Many[_Task]), "Label Studio JSON")
     rate = reading.rate(_stated_rate(data, tasks))
     intervals: dict[str, list[Interval]] = defaultdict(list)
     for task in tasks:

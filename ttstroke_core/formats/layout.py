@@ -13,7 +13,9 @@ from ttstroke_core.domain.footage import Split
 from ttstroke_core.domain.labels import NEGATIVE, LabelSet, spelling
 from ttstroke_core.domain.ttstroke21 import ttstroke21_labels
 from ttstroke_core.errors import FileError
+from ttstroke_core.formats.catalogue import EXPORTS
 from ttstroke_core.names import file_name
+from ttstroke_core.storage.folder import MARKER, is_project
 from ttstroke_core.video.container import open_container
 from ttstroke_core.video.files import find_videos, is_video
 
@@ -52,14 +54,22 @@ class Contents:
     strays: tuple[Path, ...] = ()  # annotation files among the videos that belong to none of them
 
 
-def survey(path: Path, labels: LabelSet | None = None, class_folders: bool | None = None) -> Contents:
-    """Look through a file or folder. `class_folders` overrides the judgement of what sub-folders mean."""
+def survey(
+    path: Path,
+    labels: LabelSet | None = None,
+    class_folders: bool | None = None,
+    one_of_several: bool = False,
+) -> Contents:
+    """Look through a file or folder, which may be `one_of_several` folders given side by side.
+
+    `class_folders` overrides the judgement of what sub-folders mean.
+    """
     path = Path(os.path.abspath(path))  # noqa: PTH100 - links keep the names that say split and class.
     if not path.exists():
         raise FileError(path, "there is no such file or folder.")
     if path.is_file() and not is_video(path):
         return Contents(files=(path,))
-    videos = [path] if path.is_file() else find_videos(path)
+    videos = [path] if path.is_file() else _outside_projects(find_videos(path), path)
     files = _annotation_files(path.parent, deep=False) if path.is_file() else _annotation_files(path)
     if not videos:
         if not files:
@@ -72,7 +82,9 @@ def survey(path: Path, labels: LabelSet | None = None, class_folders: bool | Non
     for video in videos:
         folders[video.parent].append(video)
     bare = {folder: inside for folder, inside in folders.items() if not any(map(beside.get, inside))}
-    classes = _class_folders(bare, path, labels or LabelSet(), class_folders)
+    classes = (
+        {} if path.is_file() else _class_folders(bare, labels or LabelSet(), class_folders, one_of_several)
+    )
     splits = {folder: _split(folder, folder in classes, path) for folder in folders}
     # A test split keeps its clips' classes back, so they lie loose beside the other splits' class folders.
     datasets = {folder.parent.parent for folder in classes if splits[folder]}
@@ -107,10 +119,17 @@ def _place(file: Path) -> tuple[Path, str]:
     return file.parent, file.stem.casefold()
 
 
+def _outside_projects(videos: list[Path], top: Path) -> list[Path]:
+    """A project kept among its videos may hold exported clips, which are not new footage."""
+    folders = {folder for parent in {video.parent for video in videos} for folder in parent.parents}
+    projects = [folder for folder in folders if folder.is_relative_to(top) and is_project(folder)]
+    return [v for v in videos if not any(v.is_relative_to(project / EXPORTS) for project in projects)]
+
+
 def _annotation_files(folder: Path, deep: bool = True) -> list[Path]:
     found = []
     for parent, folders, names in os.walk(folder):
-        in_project = "project.json" in names
+        in_project = MARKER in names
         folders[:] = sorted(name for name in folders if deep and not in_project and name[0] != ".")
         wanted = (".xml",) if in_project else ANNOTATION_SUFFIXES
         names = sorted(name for name in names if name[0] != "." and name != CLIP_SOURCES)
@@ -140,29 +159,29 @@ def _spellings(other_than: Split) -> list[str]:
 
 
 def _class_folders(
-    folders: dict[Path, list[Path]], top: Path, labels: LabelSet, forced: bool | None
+    folders: dict[Path, list[Path]], labels: LabelSet, forced: bool | None, several: bool
 ) -> dict[Path, str]:
     """The label of each folder that is a class. Siblings are judged together."""
     families: dict[Path, list[Path]] = defaultdict(list)
     for folder in folders:
         if folder.name.lower() not in (*_SPLITS, *_TASKS) and _task(folder.parent) != "detectiontask":
             families[folder.parent].append(folder)
-    classes = {}
+    classes: dict[Path, str] = {}
     for parent, family in families.items():
-        if top.is_file() and not forced:
-            continue
         videos = [video for folder in family for video in folders[folder]]
         stated = _task(parent) == "classificationtask" or clip_sources(family[0]) is not None
-        if forced or (forced is None and (stated or (_like_labels(family, labels) and _short(videos)))):
+        if forced or (
+            forced is None and (stated or (_like_labels(family, labels, several) and _short(videos)))
+        ):
             classes |= {f: "" if f.name == UNLABELLED else unquote(f.name) for f in family}
     return classes
 
 
-def _like_labels(family: Sequence[Path], labels: LabelSet) -> bool:
+def _like_labels(family: Sequence[Path], labels: LabelSet, several: bool) -> bool:
     names = [unquote(folder.name) for folder in family]
     if any(labels.find(n) or ttstroke21_labels().find(n) or spelling(n) == spelling(NEGATIVE) for n in names):
         return True
-    several = len(names) > 1 or family[0].parent.name.lower() in _SPLITS
+    several = several or len(names) > 1 or family[0].parent.name.lower() in _SPLITS
     return several and not all(_SERIAL.fullmatch(name.lower()) for name in names)
 
 

@@ -88,6 +88,7 @@ class Reading:
     finder: VideoFinder
     answers: Mapping[str, str]
     found: Findings
+    alone: bool = True  # whether it is the only file, so that a chosen video can only be meant for it
 
     def choose(
         self, key: str, text: str, options: Sequence[str], default: str | None = None, free: bool = False
@@ -122,8 +123,8 @@ class Reading:
     def videos(self, references: Iterable[str]) -> dict[str, Footage | None]:
         """The video that each reference means, if the project has it. An empty reference names none."""
         found = {name: self._named(name) if name else self._unnamed() for name in dict.fromkeys(references)}
-        if len(found) == 1 and not any(found.values()):
-            return {name: self._chosen(f"Which video is {name}?", "") for name in found}
+        if len(found) == 1 and self.alone and not any(found.values()):
+            return {name: self._chosen(f"Which video is {_last_part(name)}?", "") for name in found}
         return found
 
     def add_all(self, intervals: Mapping[str, Sequence[Interval]], rate: float | None = None) -> None:
@@ -146,7 +147,7 @@ class Reading:
     def leave_unplaced(self, reference: str, amount: int) -> None:
         several = len(self.finder.matches(reference)) > 1
         reason = "on a name that fits several videos (add its folder)" if several else UNKNOWN_VIDEO
-        self.found.left_out.add(reason, re.sub(r".*[/\\]", "", reference) or self.path.name, amount)
+        self.found.left_out.add(reason, _last_part(reference) or self.path.name, amount)
 
     def actions(
         self, video: Footage, intervals: Sequence[Interval], rate: float | None
@@ -182,13 +183,17 @@ class Reading:
 
     def _unnamed(self) -> Footage | None:
         """The video chosen for this file, or else the one that it is named after."""
-        if "video" not in self.answers and (namesake := self._named(self.own_reference)):
+        if not self.redirected and (namesake := self._named(self.own_reference)):
             return namesake
         return self._chosen("Which video is it for?", None)
 
     def _chosen(self, question: str, default: str | None) -> Footage | None:
         if not self.finder.videos:
             return None
+        if not self.alone and "video" not in self.answers:
+            raise FileError(
+                self.path, "does not name its video. Import it by itself, and say which (--video)."
+            )
         names = [str(name) for name in self.finder.names.values()]
         answer = self.choose("video", question, names, default, free=True)
         matches = self.finder.matches(answer) if answer else []
@@ -198,9 +203,18 @@ class Reading:
         return matches[0] if matches else None
 
     @property
+    def redirected(self) -> bool:
+        """Whether the person has said which video this very file is for, whatever it is called."""
+        return self.alone and "video" in self.answers
+
+    @property
     def own_reference(self) -> str:
         """The file's own path, as a reference to the video that it is named after."""
         return str(self.path.with_suffix(""))
+
+
+def _last_part(reference: str) -> str:
+    return re.split(r"[/\\]", reference)[-1]
 
 
 def foreign_rate(rate: float | None, video: Footage | None) -> float | None:

@@ -11,7 +11,8 @@ from pathlib import Path
 from ttstroke_core.errors import FileError
 from ttstroke_core.formats.files import MAX_ITEMS, check_count, read_text
 
-MAX_CELLS = 20 * MAX_ITEMS
+MAX_COLUMNS = 1000
+MAX_CELLS = 10 * MAX_ITEMS
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 200
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
@@ -39,8 +40,7 @@ def read_table(path: Path, is_header: Callable[[Row], bool]) -> Table:
     """The table under the first row that `is_header`, or failing that under the first of the widest rows."""
     text = read_text(path)
     check_count(path, max(text.count("\n"), text.count("\r")), "rows")
-    if sum(map(text.count, _DELIMITERS)) > MAX_CELLS:
-        raise FileError(path, f"has more than the limit of {MAX_CELLS:,} cells.")
+    check_count(path, sum(map(text.count, _DELIMITERS)), "cells", MAX_CELLS)
     tops = (
         (is_header(row), sum(map(bool, row)), -at, delimiter)
         for delimiter in _DELIMITERS
@@ -51,8 +51,10 @@ def read_table(path: Path, is_header: Callable[[Row], bool]) -> Table:
         raise FileError(path, "is empty.")
     numbered = list(_rows(path, text, best[3]))
     header, body = numbered[-best[2]][1], numbered[1 - best[2] :]
-    if len(header) * len(body) > MAX_CELLS:
-        raise FileError(path, f"has more than the limit of {MAX_CELLS:,} cells.")
+    check_count(path, len(header) * len(body), "cells", MAX_CELLS)
+    check_count(path, len(header), "columns", MAX_COLUMNS)
+    if text.count('"') % 2 and (runaway := [n for n, row in body if re.search("[\r\n]", "".join(row))]):
+        raise FileError(path, f"has a quotation mark that is never closed, before line {runaway[0]}.")
     body = [(line, row) for line, row in body if row != header]  # Pasted tables repeat their header.
     return Table(
         [row for _, row in numbered[: -best[2]]],

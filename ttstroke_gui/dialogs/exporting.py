@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QG
 
 from ttstroke_core.domain.options import RunOptions
 from ttstroke_core.errors import TTStrokeError
-from ttstroke_core.formats.catalogue import Format
+from ttstroke_core.formats.catalogue import EXPORTS, Format
 from ttstroke_gui.actions import Action, Menu
 from ttstroke_gui.jobs import Job
 from ttstroke_gui.settings import settings, text_setting
@@ -63,7 +63,7 @@ class ExportDialog(Dialog):
 
         self.scope = QComboBox()
         self.scope.addItems(["Every video in the project", *["The open video"] * bool(state.footage)])
-        self.folder = QLineEdit(str(_new_folder(state.project.folder / "exports")))
+        self.folder = QLineEdit(str(_new_folder(state.project.folder / EXPORTS)))
         self.team = QLineEdit(text_setting("export/team"), placeholderText="Team")
         self.run = QLineEdit(placeholderText="Run")
         self.suggestions = QCheckBox("Include open suggestions, marked as a model's")

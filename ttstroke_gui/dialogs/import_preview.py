@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QPlainTextEdit
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from ttstroke_core.errors import TTStrokeError
 from ttstroke_core.formats.reading import Question, listed
@@ -14,10 +14,10 @@ from ttstroke_core.jobs.importing.delivery import Delivery
 from ttstroke_gui.dialogs.label_mapping import LabelMapping
 from ttstroke_gui.jobs import Job
 from ttstroke_gui.state import State
-from ttstroke_gui.widgets import Dialog, button, column, framed, row, text
+from ttstroke_gui.widgets import Dialog, button, column, row, text, tip
 
 _KINDS = {
-    "Strokes, or suggestions if a model made them": None,
+    "Strokes, unless a model's": None,
     "Strokes": Kind.STROKES,
     "Suggestions to review": Kind.SUGGESTIONS,
 }
@@ -34,30 +34,29 @@ class ImportPreview(Dialog):
         self.answers: dict[str, QComboBox] = {}
 
         self.summary = text("", "title", wrap=True)
-        self.kind, self.annotator = QComboBox(), QLineEdit(placeholderText="Each video's own labels")
+        self.kind, self.annotator = QComboBox(self), QLineEdit(self, placeholderText="Each video's own")
         self.kind.addItems(list(_KINDS))
         self.kind.activated.connect(lambda: self._choose(kind=_KINDS[self.kind.currentText()]))
         self.annotator.setToolTip("A name keeps them as that person's set, beside any other.")
         self.annotator.editingFinished.connect(self._name_annotator)
-        self._form = QFormLayout(horizontalSpacing=16, verticalSpacing=6)
-        self._form.addRow("Add them as", self.kind)
-        self._form.addRow("Annotator", self.annotator)
-        self._options = framed(self._form)
-        self._form.setContentsMargins(0, 0, 0, 0)
+        self._fields = QGridLayout()
+        self._fields.setHorizontalSpacing(12)
+        self._fields.setColumnStretch(1, 1)
+        self._fields.setColumnStretch(3, 1)
         self.mapping = LabelMapping(state.labels)
         self.mapping.edited.connect(lambda: self._choose(labels=dict(self.mapping.chosen)))
         self.remarks = QPlainTextEdit(readOnly=True)
-        self.remarks.setMaximumHeight(110)
+        self.remarks.setFixedHeight(84)
         self.go = button("Import", self._import, "primary")
         source = text(listed(path.name for path in paths), "muted", wrap=True)
         buttons = row(None, button("Cancel", self.reject), self.go)
         body = column(
-            self.summary, source, self._options, self.mapping, self.remarks, buttons, margin=16, spacing=10
+            self.summary, source, self._fields, self.mapping, self.remarks, buttons, margin=16, spacing=10
         )
         self.setLayout(body)
         self.setMinimumWidth(680)
         self.go.setDefault(True)
-        for part in (self._options, self.mapping, self.remarks):
+        for part in (self.kind, self.annotator, self.mapping, self.remarks):
             part.hide()
         self.finished.connect(self._stop)
         state.file_jobs.changed.connect(self._notice_end)
@@ -69,7 +68,7 @@ class ImportPreview(Dialog):
         self.go.setEnabled(False)
         self._delivery = self.plan = None
         job = Job("Reading the files", partial(gather, self._state.project, self._paths, self._choices))
-        job.done = lambda delivery: job.cancelled.is_set() or self._show(delivery)
+        job.done = lambda delivery: None if job.cancelled.is_set() else self._show(delivery)
         self._job = job
         self._state.file_jobs.start(job)
 
@@ -84,29 +83,35 @@ class ImportPreview(Dialog):
 
     def _show(self, delivery: Delivery) -> None:
         self._delivery = delivery
-        self.answers.clear()
-        while self._form.rowCount() > 2:
-            self._form.removeRow(2)
-        for question in sorted(delivery.questions.values(), key=lambda each: each.answer is not None):
-            self._ask(question)
-        for at in range(2):
-            self._form.setRowVisible(at, any(arrival.detection.actions for arrival in delivery.arrivals))
-        self._options.show()
+        while item := self._fields.takeAt(0):
+            if widget := item.widget():
+                widget.hide()
+                if widget not in (self.kind, self.annotator):
+                    widget.deleteLater()
+        self.answers = {key: self._ask(question) for key, question in delivery.questions.items()}
+        fields: dict[str, QWidget] = {
+            key.replace("-", " ").capitalize(): box for key, box in self.answers.items()
+        }
+        if any(arrival.detection.actions for arrival in delivery.arrivals):
+            fields = {"Add as": self.kind, "Annotator": self.annotator, **fields}
+        for at, (title, field) in enumerate(fields.items()):
+            self._fields.addWidget(text(title), at // 2, at % 2 * 2)
+            self._fields.addWidget(field, at // 2, at % 2 * 2 + 1)
+            field.show()
         self._replan()
         waiting = (box for box in self.answers.values() if box.currentIndex() < 0 and not box.currentText())
         next(waiting, self.go).setFocus()
         self.adjustSize()
 
-    def _ask(self, question: Question) -> None:
-        self.answers[question.key] = box = QComboBox(placeholderText="Choose…")
+    def _ask(self, question: Question) -> QComboBox:
+        box = QComboBox(placeholderText="Choose…")
         box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         box.setEditable(question.key == "rate")
         box.addItems(list(dict.fromkeys(filter(None, (*question.options, question.answer)))))
         box.setCurrentIndex(box.findText(question.answer) if question.answer else -1)
         box.textActivated.connect(partial(self._answer, question.key))
-        asked = text(question.text, "heading" if question.answer is None else "", wrap=True)
-        asked.setFixedWidth(340)
-        self._form.addRow(asked, box)
+        box.setToolTip(tip(question.text))
+        return box
 
     def _answer(self, key: str, answer: str) -> None:
         self._choices = replace(self._choices, answers={**self._choices.answers, key: answer})
@@ -135,7 +140,7 @@ class ImportPreview(Dialog):
             failed = problems and not plan.steps
             summary = "This cannot be imported." if failed else plan.summary(done=False)
             remarks = [*problems, *plan.remarks]
-        self.summary.setText("One thing needs your answer first." if waiting else summary)
+        self.summary.setText(waiting[0] if waiting else summary)
         self.mapping.show_rows(self.plan.labels if self.plan else [])
         self.remarks.setPlainText("\n".join(remarks))
         self.remarks.setVisible(bool(remarks))

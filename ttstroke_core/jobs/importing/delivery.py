@@ -1,6 +1,7 @@
 """The slow half of an import: finding, probing and reading. It changes nothing."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -40,9 +41,7 @@ def gather(
     contents = _survey(project, paths, choices, delivery)
     met = _meet(project, contents.videos, delivery, progress)
     if choices.reopening:
-        # Someone who removed a video from the project does not want it back each time its folder opens.
-        wanted = set(paths) if project.videos else {found.path for found in met}
-        met = {found: video for found, video in met.items() if not video.removed or found.path in wanted}
+        met = _still_wanted(project, paths, met)
     delivery.videos = [replace(video, removed=False) for video in met.values()]
     finder = VideoFinder(list({video.id: video for video in (*project.videos, *delivery.videos)}.values()))
 
@@ -55,7 +54,12 @@ def gather(
             jobs.append((found.xml, partial(dataset.read, beside=video)))
     jobs += [(file, readers.read) for file in contents.files]
     for path, read in progress.track("Reading annotations", jobs):
-        _read(Reading(path, finder, choices.answers, delivery), read, delivery, named=path in paths)
+        _read(
+            Reading(path, finder, choices.answers, delivery, alone=len(contents.files) == 1),
+            read,
+            delivery,
+            named=path in paths,
+        )
     delivery.arrivals = [arrival for arrival in delivery.arrivals if arrival.video not in settled]
     _drop_namesakes(delivery, finder)
     if delivery.left_out.total(UNKNOWN_VIDEO) and not delivery.arrivals and not delivery.videos:
@@ -70,12 +74,15 @@ def _survey(project: Project, paths: Sequence[Path], choices: Choices, delivery:
     videos: dict[Path, Found] = {}
     files: list[Path] = []
     strays: list[Path] = []
+    siblings = Counter(path.parent for path in paths if path.is_dir())
     meaning = FOLDER_MEANINGS.get(choices.answers.get("folders", ""))
     chosen = Path(choices.answers.get("video", ""))
     known = VideoFinder(project.videos).matches(str(chosen))
     for path in [*paths, *([chosen] if is_video(chosen) and not known and chosen.is_file() else [])]:
         with _noting(delivery):
-            contents = survey(path, project.labels, meaning)
+            contents = survey(
+                path, project.labels, meaning, one_of_several=path.is_dir() and siblings[path.parent] > 1
+            )
             videos |= {found.path.resolve(): found for found in contents.videos}
             files += contents.files
             strays += contents.strays
@@ -100,11 +107,26 @@ def _meet(
     for found in progress.track(f"Opening {count(len(videos), 'video')}", videos) if videos else ():
         with _noting(delivery):
             met[found] = recogniser.recognise(found)
-            if len(met) == 1 and not met[found].removed:
+            if len(met) == 1 and not met[found].removed and (len(videos) == 1 or not project.videos):
                 progress.publish(Delivery(videos=[met[found]]))  # It can be watched while the rest open.
     delivery.notes += recogniser.notes
     delivery.problems += recogniser.problems
     return met
+
+
+def _still_wanted(project: Project, paths: Sequence[Path], met: dict[Found, Footage]) -> dict[Found, Footage]:
+    """Opening a folder again brings back neither removed videos nor clips that were exported into it."""
+    if not (videos := project.videos):
+        return met
+    known = {video.id for video in videos}
+    sources = {video.recording or video.fingerprint for video in videos if not video.trimmed}
+    return {
+        found: video
+        for found, video in met.items()
+        if video.id in known
+        or found.path in paths
+        or not (video.removed or (video.trimmed and video.recording in sources))
+    }
 
 
 def _read(reading: Reading, read: Callable[[Reading], None], delivery: Delivery, named: bool) -> None:

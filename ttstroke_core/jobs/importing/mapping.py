@@ -60,7 +60,7 @@ def label_set(project: Project, rows: Iterable[LabelRow]) -> LabelSet:
     names = [row.target for row in rows if row.target]
     known = {label.id for label in map(labels.find, names) if label}
     foreign = {spelling(name) for name in names if not labels.find(name)}
-    if len(foreign) > len(known) and labels == ttstroke21_labels() and not _in_use(project):
+    if len(foreign) > 3 * len(known) and labels == ttstroke21_labels() and not _in_use(project):
         labels = LabelSet(tuple(label for label in labels if label.id in known))
     return labels.including(names)
 

@@ -33,6 +33,7 @@ class Plan:
     relinked: int = 0
     completed: int = 0
     known: int = 0
+    replaces_labels: bool = False
     steps: list[Step] = field(default_factory=list)
 
     @property
@@ -47,10 +48,11 @@ class Plan:
         added = listed(count(number, noun) for noun, number in self.added.items() if number)
         sentences = [
             added and f"{add} {added}.",
+            self.replaces_labels and "The labels replace TTStroke-21's.",
             self.relinked and f"{relink} {count(self.relinked, 'video')}.",
             self.completed and f"{complete} {count(self.completed, 'stroke')} with a label or player.",
             not self.steps and "Nothing new.",
-            self.known and f"Skipped {count(self.known, 'repeat')}.",
+            self.known and f"{'Skipped' if done else 'Skips'} {count(self.known, 'repeat')}.",
         ]
         return " ".join(str(sentence) for sentence in sentences if sentence)
 
@@ -89,15 +91,23 @@ class _Planner:
             self.plan.added["stroke"] or self.plan.added["suggestion"] or self.plan.completed
         ):
             self.plan.added["label"] = sum(project.labels.get(label.id) is None for label in self._labels)
+            self.plan.replaces_labels = any(self._labels.get(label.id) is None for label in project.labels)
             self.plan.steps.insert(0, EditLabels(project.labels, self._labels))
 
     def _take(self, before: Footage | None, met: Footage | None, arrivals: Sequence[Arrival]) -> None:
         video = before or met
         assert video is not None
         if met:
-            video = replace(video, path=met.path, relative=met.relative, removed=False)
+            video = replace(
+                video, path=met.path, relative=met.relative, split=video.split or met.split, removed=False
+            )
         trimmed = video.trimmed or any(arrival.clip for arrival in arrivals)
         video = replace(video, trimmed=trimmed, players=video.players or _players(arrivals))
+        if arrivals and self._choices.annotator and not video.lead:
+            # A second set never takes the place of the first, however soon after it comes.
+            working = self._project.annotators(video.id)
+            if working and self._choices.annotator.casefold() not in map(str.casefold, working):
+                video = replace(video, lead=working[0])
         if video != before:
             self.plan.steps.append(EditVideo(before, video))
             self.plan.added["video"] += before is None or before.removed

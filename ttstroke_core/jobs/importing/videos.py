@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
 from ttstroke_core.domain.footage import Footage
 from ttstroke_core.errors import FileError
@@ -38,7 +37,7 @@ class Recogniser:
             return known
         moved = (video for video in same if not video.removed and self._may_be_at(video, found))
         if known := min(moved, key=lambda video: video.name != path.name, default=None):
-            return self._relinked(known, path, same)
+            return self._relinked(known, found, same)
         footage = probe(found.path, Within(self._progress))
         if path in self._by_path:
             self.problems.append(
@@ -57,12 +56,13 @@ class Recogniser:
             return True
         return video.path not in self._here and found.split in (None, video.split)
 
-    def _relinked(self, video: Footage, path: Path, same: list[Footage]) -> Footage:
+    def _relinked(self, video: Footage, found: Found, same: list[Footage]) -> Footage:
+        path = found.path.resolve()
         same.remove(video)
         if video.name != path.name and _in_place(video):
             self.notes.append(f"{path.name} is a copy of {video.name}, which the project already has.")
             return video
-        return self._project.placed(video, path)
+        return self._project.placed(replace(video, split=video.split or found.split), path)
 
 
 def _in_place(video: Footage) -> bool:

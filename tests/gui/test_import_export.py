@@ -1,0 +1,89 @@
+import pytest
+from PySide6.QtCore import Qt
+
+from tests.exchange import put, strokes, write
+from tests.videos import make_video
+from tests.windows import activate, dialog, press, settle
+from ttstroke_core.formats.catalogue import Format
+from ttstroke_gui.dialogs.label_mapping import LEAVE_OUT
+
+HIT = "Offensive Forehand Hit"
+
+
+def choose(box, text):
+    box.setCurrentText(text)
+    box.textActivated.emit(text)
+
+
+def test_a_table_is_asked_about_previewed_mapped_and_undone_in_one_step(qtbot, window, tmp_path):
+    project = window.state.project
+    table = write(
+        tmp_path / "x.csv", "video,start,end,label\na.mp4,1,2,<b>fh\na.mp4,3,4,rest\nz.mp4,1,2,rest"
+    )
+    window.importer.add([table])
+    preview = dialog(qtbot)
+    qtbot.waitUntil(lambda: "unit" in preview.answers, timeout=60_000)
+    assert not preview.go.isEnabled()
+    choose(preview.answers["unit"], "seconds")
+    qtbot.waitUntil(preview.go.isEnabled, timeout=60_000)
+    assert preview.summary.text() == "Adds 2 strokes and 2 labels. The labels replace TTStroke-21's."
+    assert "not in the project: z.mp4" in preview.remarks.toPlainText()
+    assert [preview.mapping.item(at, 0).text() for at in (0, 1)] == ["<b>fh", "rest"]
+    preview.mapping.item(1, 2).setText(LEAVE_OUT)
+    cell = preview.mapping.visualItemRect(preview.mapping.item(0, 2)).center()
+    qtbot.mouseClick(preview.mapping.viewport(), Qt.MouseButton.LeftButton, pos=cell)
+    preview.focusWidget().lineEdit().selectAll()
+    qtbot.keyClicks(preview.focusWidget(), HIT.lower())
+    preview.go.setFocus()
+    qtbot.waitUntil(lambda: preview.summary.text() == "Adds 1 stroke.")
+    assert strokes(project) == []
+    press("Return")
+    assert strokes(project) == [(30, 60, HIT)]
+    activate(qtbot, window)
+    press("Ctrl+Z")
+    assert strokes(project) == []
+
+
+def test_opening_a_folder_brings_its_labels_and_names_its_bad_video(qtbot, launcher, tmp_path):
+    (folder := tmp_path / "day").mkdir()
+    for seed, name in enumerate(("a", "c")):
+        make_video(folder / f"{name}.mp4", frames=20, seed=seed)
+        write(folder / f"{name}.xml", '<video><action begin="2" end="9" move="Swing"/></video>')
+    write(folder / "b.mp4", "not a video")
+    window = launcher.open(folder)
+    counts, warnings = [], []
+    window.state.videos_changed.connect(lambda: counts.append(len(window.state.project.videos)))
+    window.state.warned.connect(warnings.append)
+    settle(qtbot, window)
+    assert counts[0] == 1 and counts[-1] == 2
+    assert window.state.footage.name == "a.mp4" and len(window.state.sheet.strokes) == 1
+    assert [label.name for label in window.state.labels] == ["Swing"]
+    assert "b.mp4" in warnings[0] and not window.state.history.done
+
+
+@pytest.fixture
+def exports(window):
+    put(window.state.project, window.state.footage, [(3, 9, HIT)])
+    return window.state.project.folder / "exports"
+
+
+def test_two_keys_export_and_never_replace_an_earlier_export(qtbot, window, exports):
+    for _ in range(2):
+        activate(qtbot, window)
+        press("Ctrl+E")
+        dialog(qtbot)
+        press("Return")
+        settle(qtbot, window)
+    names = [sorted(path.name for path in folder.iterdir()) for folder in exports.iterdir()]
+    assert names == [["a.xml", "b.xml", "strokes.csv"]] * 2
+
+    activate(qtbot, window)
+    press("Ctrl+E")
+    asked = dialog(qtbot)
+    for each, box in asked.formats.items():
+        box.setChecked(each is Format.EAF)
+    asked.scope.setCurrentIndex(1)
+    asked.folder.setText(str(exports / "one"))
+    press("Return")
+    settle(qtbot, window)
+    assert [path.name for path in (exports / "one").iterdir()] == ["a.eaf"]
