@@ -1,7 +1,9 @@
 """People's text as file names."""
 
 import hashlib
+import itertools
 import re
+from pathlib import Path
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*%\x00-\x1f\x7f]|^[. ]|[. ]$')
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
@@ -19,3 +21,9 @@ def file_name(text: str) -> str:
             f"{encoded[: _MAX_BYTES - 9].decode(errors='ignore')}~{hashlib.sha256(encoded).hexdigest()[:8]}"
         )
     return name
+
+
+def unused(parent: Path, name: str) -> Path:
+    """A path in `parent` that nothing has yet: the name, or else the name with a number."""
+    names = (name if number == 1 else f"{name} ({number})" for number in itertools.count(1))
+    return next(parent / name for name in names if not (parent / name).exists())

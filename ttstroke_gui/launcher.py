@@ -83,7 +83,7 @@ class Launcher:
     def open_demo(self) -> None:
         from ttstroke_core.demo.project import create_demo
 
-        folder = projects_folder() / "Demo"
+        folder = projects_folder() / "TTStroke demo"
         project = Project(folder, create=True)
         if (window := self._show(project, folder)) and not project.videos:
             window.state.file_jobs.start(Job("Making the demo", partial(create_demo, folder)))

@@ -55,6 +55,7 @@ class StatusBar(QStatusBar):
         for widget in (self.file_job, self.model_job, preparation, self.mode, self.device):
             self.addPermanentWidget(widget)
         self.setContentsMargins(8, 0, 10, 0)
+        self.mode.setContentsMargins(10, 0, 14, 0)
         self._fade = QTimer(self, singleShot=True, interval=8000)
         self._fade.timeout.connect(self.message.clear)
         state.said.connect(self._say)

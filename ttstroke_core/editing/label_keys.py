@@ -17,11 +17,22 @@ def likeliest(item: Item, sheet: Sheet, labels: LabelSet) -> list[tuple[Label, f
     opinion = sheet.opinion(item) if isinstance(item, Stroke) else item
     scored = ((labels.get(label_id), score) for label_id, score in (opinion.labels if opinion else ()))
     choices: dict[Label, float | None] = {label: score for label, score in scored if label}
-    # A small set keeps its own order, so that its digits can be learnt.
-    used = {stroke.label for stroke in sheet.strokes} if len(labels) > DIGITS else set()
-    for label in sorted(labels, key=lambda label: label.id not in used):
+    for label in _usual(sheet, labels):
         choices.setdefault(label, None)
     return list(choices.items())[:DIGITS]
+
+
+def _usual(sheet: Sheet, labels: LabelSet) -> list[Label]:
+    """The set's first labels keep their digits, so that these can be learnt. Later labels that the video
+    uses take the places of unused ones, from the last backwards."""
+    usual = list(labels.labels[:DIGITS])
+    used = [label for label in map(labels.get, dict.fromkeys(s.label for s in sheet.strokes)) if label]
+    free = [at for at, label in enumerate(usual) if label not in used]
+    for at, label in zip(
+        reversed(free), (label for label in used if label not in labels.labels[:DIGITS]), strict=False
+    ):
+        usual[at] = label
+    return usual
 
 
 def codes(labels: LabelSet) -> dict[str, str]:

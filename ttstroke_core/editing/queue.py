@@ -58,8 +58,8 @@ def review_queue(project: Project, order: Order) -> list[Case]:
         cases = [*_suggestions(sheet), *_disputes(sheet, project.labels), *_disagreements(sheet, project)]
         decisions += sorted((case for case in cases if case.is_pending(sheet)), key=lambda case: case.span)
         unwatched += _gaps(sheet)
-    if order is Order.DOUBT:
-        decisions.sort(key=lambda case: -case.doubt)
+    # In time order, what the model passed over waits until what it suggests has been seen.
+    decisions.sort(key=lambda case: -case.doubt if order is Order.DOUBT else case.reason is Reason.MISS)
     return decisions + unwatched
 
 

@@ -1,14 +1,12 @@
 """Finding the project for a video or folder, and videos that have moved."""
 
-import hashlib
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from ttstroke_core.domain.footage import Footage
 from ttstroke_core.errors import FileError, TTStrokeError
-from ttstroke_core.names import file_name
+from ttstroke_core.names import file_name, unused
 from ttstroke_core.places import projects_folder
 from ttstroke_core.progress import SILENT, Progress
 from ttstroke_core.storage.folder import MARKER, is_project
@@ -25,18 +23,21 @@ def project_for(path: Path) -> Project:
         raise FileError(path, "does not exist.")
     if path.is_file() and not is_video(path):
         raise FileError(path, "is not a video. Open a video, a folder or a project, then import labels.")
-    digest = hashlib.sha256(os.fsencode(path)).hexdigest()[:6]
-    own = projects_folder() / f"{file_name(path.name if path.is_dir() else path.stem)} {digest}"
-    if is_project(own):
-        return Project(own)
     first = next(iter(find_videos(path)), None) if path.is_dir() else path
     if first is None:
         raise FileError(path, "holds no videos.")
     mark = fingerprint(first)
+    moved = None
     for project, video in _known_videos():
-        if video.path.is_relative_to(path) or (video.fingerprint == mark and not video.path.exists()):
+        if video.path.is_relative_to(path) or video.path == first.resolve():
             return project
-    return Project(own, create=True)
+        if video.fingerprint == mark and not video.path.exists():
+            moved = project
+    if moved:
+        return moved
+    return Project(
+        unused(projects_folder(), file_name(path.name if path.is_dir() else path.stem)), create=True
+    )
 
 
 def relink(project: Project, near: Path | None = None, *, progress: Progress = SILENT) -> list[Footage]:

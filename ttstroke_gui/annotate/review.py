@@ -2,11 +2,12 @@
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
+from itertools import takewhile
 
 from PySide6.QtCore import QObject, Signal
 
 from ttstroke_core.domain.span import Span
-from ttstroke_core.editing.queue import Case, Order, gaps, own_queue, review_queue
+from ttstroke_core.editing.queue import Case, Order, Reason, gaps, own_queue, review_queue
 from ttstroke_gui.actions import Action, Menu, Page
 from ttstroke_gui.annotate.drawing import loop_around
 from ttstroke_gui.annotate.watching import Watching
@@ -128,12 +129,10 @@ class Review(QObject):
             return
         self.cases = future.result()
         video = state.footage.id
-        ahead = (
-            n for n, case in enumerate(self.cases) if case.video == video and case.span.end > state.frame
-        )
+        foremost = takewhile(lambda case: case.reason not in (Reason.MISS, Reason.GAP), self.cases)
+        ahead = (n for n, case in enumerate(foremost) if case.video == video and case.span.end > state.frame)
         first = next(ahead, 0) if self.order is Order.TIME else 0
-        # Gaps come last, so do not begin with one while decisions wait.
-        self.at = (first if self.cases and self.cases[first].item else 0) - 1
+        self.at = first - 1
         if move:
             self.advance()
         self.changed.emit()

@@ -23,7 +23,7 @@ class LabelPicker(SearchList):
     def __init__(self, state: State, chosen: Callable[[str | None], object]) -> None:
         self._state, self._chosen, self._codes = state, chosen, codes(state.labels)
         super().__init__(state.window, "Choose a label", "Type a label's keys, or part of its name")
-        self.resize(400, min(600, 150 + 22 * len(state.labels)))
+        self.resize(400, min(600, 90 + 22 * len(state.labels)))
         self.search.textEdited.connect(self._take_code)
 
     def entries(self) -> list[Entry]:
