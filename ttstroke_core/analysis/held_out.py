@@ -12,7 +12,7 @@ from ttstroke_core.domain.span import Span, subtract
 from ttstroke_core.wording import count
 
 FEWEST = 8  # with fewer strokes than this, a model needs them all
-LEAST_SHARE, USUAL_SHARE, MOST_SHARE = 0.1, 0.3, 0.5
+LEAST_SHARE, USUAL_SHARE, MOST_SHARE = 0.1, 0.25, 0.5
 STRETCH_SECONDS, EVERY = 8, 4
 
 
