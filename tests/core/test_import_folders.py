@@ -74,17 +74,19 @@ def test_the_whole_dataset_opens_as_distributed(project, film):
 @pytest.mark.parametrize(
     ("folders", "seconds", "classes"),
     [
-        (("Smash", "Lob"), 1, True),
-        (("Smash", "Lob"), 24, False),
-        (("day1", "day2"), 1, False),
+        (("Smash", "Lob", "Lob"), 1, True),
+        (("forehand", "backhand"), 1, True),
+        (("monday", "tuesday"), 1, False),
+        (("Smash", "Lob", "Lob"), 24, False),
+        (("day1", "day2", "day2"), 1, False),
         (("holiday",), 1, False),
         ((HIT,), 1, True),
         ((HIT,), 24, False),
     ],
 )
 def test_only_folders_of_short_clips_named_like_labels_are_classes(project, film, folders, seconds, classes):
-    for folder in folders:
-        film(f"{folder}/a.mp4", fps=12 / seconds)
+    for at, folder in enumerate(folders):
+        film(f"{folder}/{at}.mp4", fps=12 / seconds)
     bring(project, film.top)
     assert [video.trimmed for video in project.videos] == [classes] * len(folders)
     assert bool(strokes(project)) == classes
@@ -94,11 +96,6 @@ def test_the_meaning_of_folders_can_be_stated(project, film):
     film("day1/a.mp4")
     bring(project, film.top, folders="classes")
     assert strokes(project) == [(0, 12, "day1")]
-
-
-def test_class_folders_can_be_given_one_by_one(project, film):
-    bring(project, film("Smash/a.mp4").parent, film("Lob/b.mp4").parent)
-    assert strokes(project, 0) + strokes(project, 1) == [(0, 12, "Smash"), (0, 12, "Lob")]
 
 
 def test_clips_exported_among_the_videos_do_not_return_on_reopening(project, film):

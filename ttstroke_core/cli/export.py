@@ -19,6 +19,9 @@ def command(
     suggestions: Annotated[
         bool, typer.Option("--suggestions", help="Include open suggestions, marked as a model's.")
     ] = False,
+    pictures: Annotated[
+        bool, typer.Option("--pictures", help="Show a frame of each label in a report, faces and all.")
+    ] = False,
     team: Annotated[str | None, typer.Option(help="A submission's team.")] = None,
     run: Annotated[str | None, typer.Option(help="A submission's run.")] = None,
     task: Annotated[Task | None, typer.Option(help="Submit one task only.")] = None,
@@ -45,7 +48,13 @@ def command(
             done = Exported(top, sorted(top.rglob("*.xml")))
         else:
             done = export(
-                source, [kind], out, suggestions=suggestions, overwrite=overwrite, progress=progress
+                source,
+                [kind],
+                out,
+                suggestions=suggestions,
+                overwrite=overwrite,
+                pictures=pictures,
+                progress=progress,
             )
     typer.echo(done.summary)
     finish(done.problems)

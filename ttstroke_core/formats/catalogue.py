@@ -15,4 +15,5 @@ class Format(StrEnum):
     ACTIVITYNET = "activitynet"
     CLIPS = "clips"
     CURVES = "curves"
+    REPORT = "report"
     SUBMISSION = "submission"

@@ -82,6 +82,8 @@ def read_sources(path: Path) -> dict[str, str]:
 
 def _encode(source: Video, span: Span, path: Path, progress: Progress) -> None:
     """Exactly these frames, upright and at their own times."""
+    if span.end > len(source):
+        raise DamagedFrame(source.path, f"ends before frame {span.end}, so that stroke has no clip.")
     times = source.clock.seconds(list(range(span.begin, span.end)))
     with VideoWriter(path, source.size, source.fps, capture_rate=source.capture_rate) as writer:
         for picture, seconds in zip(source.read(span), times - times[0], strict=True):

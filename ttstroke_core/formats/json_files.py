@@ -49,4 +49,5 @@ def shaped(path: Path, data: object, shape: TypeAdapter[T], kind: str) -> T:
     except ValidationError as error:
         first = error.errors()[0]
         place = "/".join(map(str, first["loc"]))[:200] or "the top"
-        raise FileError(path, f"is not laid out as {kind}. At {place}: {first['msg']}.") from None
+        fault = "Input should be an object" if first["type"] == "dataclass_type" else first["msg"]
+        raise FileError(path, f"is not laid out as {kind}. At {place}: {fault}.") from None

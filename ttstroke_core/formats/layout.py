@@ -23,7 +23,7 @@ ANNOTATION_SUFFIXES = (".xml", ".eaf", ".boris", ".boris.gz", ".csv", ".tsv", ".
 CLIP_SOURCES = "sources.json"
 """Lies at the top of exported clips, and says which recording each was cut from."""
 UNLABELLED = "Unlabelled"
-LONGEST_CLIP = 10
+LONGEST_CLIP = 8
 """Seconds. Folders whose typical video is longer hold recordings, not single strokes."""
 
 _SPLITS = {split.value: split for split in Split} | {
@@ -54,16 +54,8 @@ class Contents:
     strays: tuple[Path, ...] = ()  # annotation files among the videos that belong to none of them
 
 
-def survey(
-    path: Path,
-    labels: LabelSet | None = None,
-    class_folders: bool | None = None,
-    one_of_several: bool = False,
-) -> Contents:
-    """Look through a file or folder, which may be `one_of_several` folders given side by side.
-
-    `class_folders` overrides the judgement of what sub-folders mean.
-    """
+def survey(path: Path, labels: LabelSet | None = None, class_folders: bool | None = None) -> Contents:
+    """Look through a file or folder. `class_folders` overrides the judgement of what sub-folders mean."""
     path = Path(os.path.abspath(path))  # noqa: PTH100 - links keep the names that say split and class.
     if not path.exists():
         raise FileError(path, "there is no such file or folder.")
@@ -82,9 +74,7 @@ def survey(
     for video in videos:
         folders[video.parent].append(video)
     bare = {folder: inside for folder, inside in folders.items() if not any(map(beside.get, inside))}
-    classes = (
-        {} if path.is_file() else _class_folders(bare, labels or LabelSet(), class_folders, one_of_several)
-    )
+    classes = {} if path.is_file() else _class_folders(bare, labels or LabelSet(), class_folders)
     splits = {folder: _split(folder, folder in classes, path) for folder in folders}
     # A test split keeps its clips' classes back, so they lie loose beside the other splits' class folders.
     datasets = {folder.parent.parent for folder in classes if splits[folder]}
@@ -158,9 +148,7 @@ def _spellings(other_than: Split) -> list[str]:
     return [*names, *map(str.title, names)]
 
 
-def _class_folders(
-    folders: dict[Path, list[Path]], labels: LabelSet, forced: bool | None, several: bool
-) -> dict[Path, str]:
+def _class_folders(folders: dict[Path, list[Path]], labels: LabelSet, forced: bool | None) -> dict[Path, str]:
     """The label of each folder that is a class. Siblings are judged together."""
     families: dict[Path, list[Path]] = defaultdict(list)
     for folder in folders:
@@ -171,18 +159,22 @@ def _class_folders(
         videos = [video for folder in family for video in folders[folder]]
         stated = _task(parent) == "classificationtask" or clip_sources(family[0]) is not None
         if forced or (
-            forced is None and (stated or (_like_labels(family, labels, several) and _short(videos)))
+            forced is None and (stated or (_like_labels(family, len(videos), labels) and _short(videos)))
         ):
             classes |= {f: "" if f.name == UNLABELLED else unquote(f.name) for f in family}
     return classes
 
 
-def _like_labels(family: Sequence[Path], labels: LabelSet, several: bool) -> bool:
+def _like_labels(family: Sequence[Path], videos: int, labels: LabelSet) -> bool:
     names = [unquote(folder.name) for folder in family]
     if any(labels.find(n) or ttstroke21_labels().find(n) or spelling(n) == spelling(NEGATIVE) for n in names):
         return True
-    several = several or len(names) > 1 or family[0].parent.name.lower() in _SPLITS
-    return several and not all(_SERIAL.fullmatch(name.lower()) for name in names)
+    if all(_SERIAL.fullmatch(name.lower()) for name in names):
+        return False
+    # One video in each folder is how people file their sessions, unless the names speak of strokes.
+    jargon = {word for label in ttstroke21_labels() for word in label.name.lower().split()}
+    telling = videos > len(names) or any(jargon & set(re.findall("[a-z]+", name.lower())) for name in names)
+    return (len(names) > 1 and telling) or family[0].parent.name.lower() in _SPLITS
 
 
 def _short(videos: Sequence[Path]) -> bool:

@@ -13,6 +13,7 @@ from ttstroke_core.formats.naming import companions, distinct_names
 from ttstroke_core.formats.outgoing import Files, Outgoing
 from ttstroke_core.formats.score_curves import curves_csv
 from ttstroke_core.jobs.pipeline import passing_over
+from ttstroke_core.jobs.report import REPORT, report_page
 from ttstroke_core.progress import SILENT, Progress
 from ttstroke_core.storage.curves import load_curves
 from ttstroke_core.storage.project import Project
@@ -47,6 +48,7 @@ def export(
     videos: Collection[str] | None = None,
     suggestions: bool = False,
     overwrite: bool = False,
+    pictures: bool = False,
     *,
     progress: Progress = SILENT,
 ) -> Exported:
@@ -61,6 +63,11 @@ def export(
         files |= _WRITERS[each](timed if each in _IN_SECONDS else outgoing)
     if Format.CURVES in formats:
         files |= _curves(project, timed, progress)
+    if Format.REPORT in formats:
+        chosen = [video.footage.id for video in outgoing]
+        files[PurePosixPath(REPORT)] = report_page(
+            project, chosen, pictures, done.problems, progress
+        ).encode()
     planned = clips.plan_clips(outgoing) if Format.CLIPS in formats else []
     if Format.CLIPS in formats:
         if not any(planned):

@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QG
 from ttstroke_core.domain.options import RunOptions
 from ttstroke_core.errors import TTStrokeError
 from ttstroke_core.formats.catalogue import EXPORTS, Format
+from ttstroke_core.names import unused
 from ttstroke_gui.actions import Action, Menu
 from ttstroke_gui.jobs import Job
 from ttstroke_gui.settings import settings, text_setting
@@ -29,6 +29,7 @@ _FORMATS = {
     Format.ACTIVITYNET: ("ActivityNet", "Segments in seconds, as JSON"),
     Format.CLIPS: ("Clips", "Each stroke as a video, in class folders"),
     Format.CURVES: ("Score curves", "The last detection's scores, as CSV"),
+    Format.REPORT: ("Report", "The Analysis page's figures, as one web page"),
     Format.SUBMISSION: ("MediaEval submission", "The current model, run on the test videos"),
 }
 
@@ -63,10 +64,12 @@ class ExportDialog(Dialog):
 
         self.scope = QComboBox()
         self.scope.addItems(["Every video in the project", *["The open video"] * bool(state.footage)])
-        self.folder = QLineEdit(str(_new_folder(state.project.folder / EXPORTS)))
+        stamp = datetime.now().strftime("%Y-%m-%d %H.%M")
+        self.folder = QLineEdit(str(unused(state.project.folder / EXPORTS, stamp)))
         self.team = QLineEdit(text_setting("export/team"), placeholderText="Team")
         self.run = QLineEdit(placeholderText="Run")
         self.suggestions = QCheckBox("Include open suggestions, marked as a model's")
+        self.pictures = QCheckBox("Show a frame of each label in the report, faces and all")
         self.overwrite = QCheckBox("Replace files that are already there")
         self._names = row(self.team, self.run)
         self._form = form = QFormLayout(horizontalSpacing=16, verticalSpacing=8)
@@ -74,6 +77,7 @@ class ExportDialog(Dialog):
         form.addRow("Submit as", self._names)
         form.addRow("Folder", row(self.folder, browse := button("Choose…", self._browse)))
         form.addRow("", self.suggestions)
+        form.addRow("", self.pictures)
         form.addRow("", self.overwrite)
         self.go = button("Export", self._export, "primary")
         self.setLayout(
@@ -94,6 +98,7 @@ class ExportDialog(Dialog):
     def _refresh(self) -> None:
         submitting = Format.SUBMISSION in self.chosen
         self._form.setRowVisible(self._names, submitting)
+        self._form.setRowVisible(self.pictures, Format.REPORT in self.chosen)
         needed = (self.folder, self.team, self.run) if submitting else (self.folder,)
         self.go.setEnabled(bool(self.chosen) and all(field.text().strip() for field in needed))
 
@@ -110,7 +115,14 @@ class ExportDialog(Dialog):
         videos = [state.footage.id] if self.scope.currentIndex() and state.footage else None
         if formats := [each for each in self.chosen if each is not Format.SUBMISSION]:
             work = partial(
-                export, state.project, formats, out, videos, self.suggestions.isChecked(), overwrite
+                export,
+                state.project,
+                formats,
+                out,
+                videos,
+                self.suggestions.isChecked(),
+                overwrite,
+                self.pictures.isChecked(),
             )
             state.file_jobs.start(Job("Export", work, partial(_tell, state)))
             settings().setValue("export/formats", " ".join(formats))
@@ -127,9 +139,3 @@ def _tell(state: State, done: "Exported") -> None:
         state.warn("\n".join([f"{done.summary}, but passed over:", *done.problems[:5]]))
     else:
         state.say(done.summary)
-
-
-def _new_folder(parent: Path) -> Path:
-    stamp = datetime.now().strftime("%Y-%m-%d %H.%M")
-    names = (stamp if number == 1 else f"{stamp} ({number})" for number in count(1))
-    return next(parent / name for name in names if not (parent / name).exists())

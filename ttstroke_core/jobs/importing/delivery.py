@@ -1,7 +1,6 @@
 """The slow half of an import: finding, probing and reading. It changes nothing."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -74,15 +73,12 @@ def _survey(project: Project, paths: Sequence[Path], choices: Choices, delivery:
     videos: dict[Path, Found] = {}
     files: list[Path] = []
     strays: list[Path] = []
-    siblings = Counter(path.parent for path in paths if path.is_dir())
     meaning = FOLDER_MEANINGS.get(choices.answers.get("folders", ""))
     chosen = Path(choices.answers.get("video", ""))
     known = VideoFinder(project.videos).matches(str(chosen))
     for path in [*paths, *([chosen] if is_video(chosen) and not known and chosen.is_file() else [])]:
         with _noting(delivery):
-            contents = survey(
-                path, project.labels, meaning, one_of_several=path.is_dir() and siblings[path.parent] > 1
-            )
+            contents = survey(path, project.labels, meaning)
             videos |= {found.path.resolve(): found for found in contents.videos}
             files += contents.files
             strays += contents.strays
