@@ -1,4 +1,4 @@
-"""People's text as file names."""
+"""Naming files and folders."""
 
 import hashlib
 import itertools
@@ -27,3 +27,8 @@ def unused(parent: Path, name: str) -> Path:
     """A path in `parent` that nothing has yet: the name, or else the name with a number."""
     names = (name if number == 1 else f"{name} ({number})" for number in itertools.count(1))
     return next(parent / name for name in names if not (parent / name).exists())
+
+
+def located(path: Path) -> Path:
+    """The full path. A linked file keeps its own name and folder, which may give its class and split."""
+    return path.resolve() if path.is_dir() else path.absolute().parent.resolve() / path.name

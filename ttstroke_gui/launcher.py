@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from ttstroke_core.errors import explain
 from ttstroke_core.jobs.locate import project_for
 from ttstroke_core.log import report_fault
+from ttstroke_core.names import located
 from ttstroke_core.places import projects_folder
 from ttstroke_core.storage.folder import MARKER
 from ttstroke_core.storage.project import Project
@@ -68,7 +69,7 @@ class Launcher:
 
     def open(self, path: Path, *more: Path) -> "MainWindow | None":
         """A project, a video or a folder of videos. Returns nothing if the open window refused to close."""
-        path = path.resolve()
+        path = located(path)
         project = project_for(path)
         if not (window := self._show(project, path)):
             return None

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
+from ttstroke_core.analysis.twins import twins
 from ttstroke_core.domain.labels import LabelSet
-from ttstroke_core.domain.sheet import NEAR_COPY, Sheet
+from ttstroke_core.domain.sheet import Sheet
 from ttstroke_core.domain.span import Span, subtract
-from ttstroke_core.domain.stroke import Stroke, Suggestion, same_player
+from ttstroke_core.domain.stroke import Suggestion
 from ttstroke_core.editing.operations import Item
 from ttstroke_core.storage.project import Project
 
@@ -104,23 +105,15 @@ def _disagreements(sheet: Sheet, project: Project) -> Iterator[Case]:
     """Where the lead and another annotator differ, on frames that the one without a stroke has reviewed."""
     for name in project.annotators(sheet.footage.id)[1:]:
         other = project.sheet(sheet.footage.id, name)
-        for stroke, twin in _twins(sheet, other):
-            if twin is None:
+        for stroke, twin in twins(sheet, other):
+            if stroke and twin:
+                if (theirs := project.labels.name_of(twin.label)) != project.labels.name_of(stroke.label):
+                    yield _case(
+                        sheet, Reason.DISAGREEMENT, stroke, 1.0, f"{name} says {theirs or 'no label'}."
+                    )
+            elif stroke:
                 yield _case(sheet, Reason.DISAGREEMENT, stroke, 1.0, f"{name} has no stroke here.")
-            elif twin.label != stroke.label:
-                remark = f"{name} says {project.labels.name_of(twin.label) or 'no label'}."
-                yield _case(sheet, Reason.DISAGREEMENT, stroke, 1.0, remark)
-        for stroke, twin in _twins(other, sheet):
-            if twin is None:
-                labels = ((stroke.label, 1.0),) if stroke.label else ()
-                offer = Suggestion(stroke.span, 1.0, labels, stroke.player)
+            elif twin:
+                labels = ((twin.label, 1.0),) if twin.label else ()
+                offer = Suggestion(twin.span, 1.0, labels, twin.player)
                 yield _case(sheet, Reason.DISAGREEMENT, offer, 1.0, f"Only {name} has a stroke here.")
-
-
-def _twins(sheet: Sheet, other: Sheet) -> Iterator[tuple[Stroke, Stroke | None]]:
-    reviewed = {player: other.reviewed(player) for player in {stroke.player for stroke in sheet.strokes}}
-    for stroke in sheet.strokes:
-        near = (s for s in other.strokes.overlapping(stroke.span) if same_player(s.player, stroke.player))
-        twin = next((s for s in near if s.span.iou(stroke.span) >= NEAR_COPY), None)
-        if twin or any(stroke.span.middle in span for span in reviewed[stroke.player]):
-            yield stroke, twin

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ttstroke_core.domain.footage import Footage
 from ttstroke_core.errors import FileError, TTStrokeError
-from ttstroke_core.names import file_name, unused
+from ttstroke_core.names import file_name, located, unused
 from ttstroke_core.places import projects_folder
 from ttstroke_core.progress import SILENT, Progress
 from ttstroke_core.storage.folder import MARKER, is_project
@@ -16,7 +16,7 @@ from ttstroke_core.video.files import find_videos, fingerprint, is_video
 
 def project_for(path: Path) -> Project:
     """The project at this path; or the one that an earlier opening of these videos made; or a new one."""
-    path = path.resolve()
+    path = located(path)
     if is_project(folder := path.parent if path.name == MARKER else path):
         return Project(folder)
     if not path.exists():
@@ -29,7 +29,7 @@ def project_for(path: Path) -> Project:
     mark = fingerprint(first)
     moved = None
     for project, video in _known_videos():
-        if video.path.is_relative_to(path) or video.path == first.resolve():
+        if video.path.is_relative_to(path) or video.path == located(first):
             return project
         if video.fingerprint == mark and not video.path.exists():
             moved = project

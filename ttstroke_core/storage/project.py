@@ -15,7 +15,7 @@ from ttstroke_core.domain.labels import LabelSet
 from ttstroke_core.domain.run import Run
 from ttstroke_core.domain.sheet import Sheet
 from ttstroke_core.domain.ttstroke21 import ttstroke21_labels
-from ttstroke_core.names import file_name
+from ttstroke_core.names import file_name, located
 from ttstroke_core.storage.folder import Folder
 from ttstroke_core.storage.stored import Stored
 
@@ -69,7 +69,7 @@ class Project:
 
     def placed(self, footage: Footage, path: Path) -> Footage:
         """The same video, to be found at `path`."""
-        path, relative = path.resolve(), ""
+        path, relative = located(path), ""
         with suppress(ValueError):  # No relative path leads to another Windows drive.
             relative = Path(os.path.relpath(path, self.folder)).as_posix()
         return replace(footage, path=path, relative=relative)
