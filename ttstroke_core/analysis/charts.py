@@ -21,6 +21,20 @@ class Bars:
     categories: Sequence[str]
     series: Sequence[Series]
     unit: str = ""
+    colours: Sequence[str] = ()  # one for each category, in place of the series' own
+    shares: bool = False  # whether to say what share of its series each value is
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Upright bars, as in a histogram. `ticks` are the categories in short, for the axis."""
+
+    title: str
+    categories: Sequence[str]
+    ticks: Sequence[str]
+    series: Sequence[Series]
+    x_label: str
+    y_label: str
 
 
 @dataclass(frozen=True)
@@ -40,6 +54,7 @@ class Lines:
     x_label: str
     y_label: str
     lines: Sequence[Line]
+    dots: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,4 +69,4 @@ class Matrix:
     column_label: str = "Predicted"
 
 
-Chart = Bars | Lines | Matrix
+Chart = Bars | Columns | Lines | Matrix

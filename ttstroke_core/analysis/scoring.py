@@ -106,19 +106,26 @@ def score(videos: Iterable[tuple[Truth, Sequence[Suggestion]]]) -> Scoring:
     return Scoring(tuple(pair for truth, suggestions in videos for pair in _pairs(truth, suggestions)))
 
 
-def _pairs(truth: Truth, suggestions: Sequence[Suggestion]) -> Iterator[Pair]:
-    true, guessed = bounds(s.span for s in truth.strokes), bounds(s.span for s in suggestions)
-    strokes, guesses, ious = close_pairs(true, guessed, THRESHOLDS[0])
+def matching(
+    ones: Sequence[Stroke], others: Sequence[Stroke | Suggestion], least_iou: float = THRESHOLDS[0]
+) -> dict[int, int]:
+    """Places in `ones` to places in `others`: one to one, for the same player, closest pairs first."""
+    left, right, ious = close_pairs(bounds(s.span for s in ones), bounds(s.span for s in others), least_iou)
     closest_first = np.argsort(-ious, kind="stable")
-    found: dict[int, Suggestion] = {}
+    found: dict[int, int] = {}
     used = set()
-    for at, guess in zip(strokes[closest_first].tolist(), guesses[closest_first].tolist(), strict=True):
-        free = at not in found and guess not in used
-        if free and same_player(truth.strokes[at].player, suggestions[guess].player):
-            found[at] = suggestions[guess]
-            used.add(guess)
+    for one, other in zip(left[closest_first].tolist(), right[closest_first].tolist(), strict=True):
+        if one not in found and other not in used and same_player(ones[one].player, others[other].player):
+            found[one] = other
+            used.add(other)
+    return found
+
+
+def _pairs(truth: Truth, suggestions: Sequence[Suggestion]) -> Iterator[Pair]:
+    found = matching(truth.strokes, suggestions)
+    used = set(found.values())
     for at, stroke in enumerate(truth.strokes):
-        yield Pair(truth.footage, stroke, found.get(at))
+        yield Pair(truth.footage, stroke, suggestions[found[at]] if at in found else None)
     for guess, suggestion in enumerate(suggestions):
         if guess not in used and truth.can_judge(suggestion):
             yield Pair(truth.footage, None, suggestion)

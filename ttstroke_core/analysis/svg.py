@@ -1,109 +1,122 @@
-"""Draws charts as self-contained SVG, for a file or for the inside of a page."""
+"""Draws charts as self-contained SVG, for a file, the inside of a page, or the window."""
 
 import math
-import re
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from html import escape
+import textwrap
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from ttstroke_core.analysis.charts import Bars, Chart, Lines, Matrix
+from ttstroke_core.analysis.canvas import Canvas, Look, Spot, along, number, text_width, ticks
+from ttstroke_core.analysis.charts import Bars, Chart, Columns, Line, Lines, Matrix, Series
 
-# Okabe and Ito's colours, which colour-blind people can tell apart.
-PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7f7f7f")
-INK, MUTED, GRID, PAPER = "#1f2933", "#616e7c", "#e4e7eb", "#ffffff"
-PAD, TITLE, PLOT_WIDTH, PLOT_HEIGHT, LONGEST_NAME = 24, 56, 520, 260, 40
-_NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
-
-Drawing = tuple[float, float, list[str]]  # width, height, elements
+PAD, TITLE, PLOT_HEIGHT, NARROWEST_PLOT, LONGEST_NAME = 16, 48, 180, 140, 40
 
 
 def draw(chart: Chart) -> str:
     """The chart as an `<svg>` element in which every name stays text."""
+    return paint(chart, Look()).svg(chart.title)
+
+
+def paint(chart: Chart, look: Look, note: str = "") -> Canvas:
+    canvas = Canvas(look)
+    canvas.width = max(look.width, text_width(chart.title) * 1.15 + 2 * PAD)
+    canvas.text(chart.title, PAD, 22, font_size=14, font_weight=600)
     match chart:
         case Bars():
-            width, height, parts = _bars(chart)
+            foot = _bars(canvas, chart)
+        case Columns():
+            foot = _columns(canvas, chart)
         case Lines():
-            width, height, parts = _lines(chart)
+            foot = _lines(canvas, chart)
         case Matrix():
-            width, height, parts = _matrix(chart)
-    width, height = math.ceil(max(width, _width(chart.title) * 1.45 + 2 * PAD)), math.ceil(height)
-    body = [
-        _tag("title", _escaped(chart.title)),
-        _tag("rect", width=width, height=height, rx=8, fill=PAPER),
-        _text(chart.title, PAD, 30, font_size=16, font_weight=600),
-        *parts,
-    ]
-    return _tag(
-        "svg",
-        "\n".join(body),
-        xmlns="http://www.w3.org/2000/svg",
-        viewBox=f"0 0 {width} {height}",
-        width=width,
-        height=height,
-        role="img",
-        font_family="'Segoe UI', 'Helvetica Neue', Arial, sans-serif",
-        font_size=12,
-    )
+            foot = _matrix(canvas, chart)
+    for line in textwrap.wrap(note, int((canvas.width - 2 * PAD) / 6.1)):
+        foot += 15
+        canvas.text(line, PAD, foot + 5, fill=look.muted, font_size=11)
+    canvas.height = foot + PAD + 5
+    return canvas
 
 
-def _bars(chart: Bars) -> Drawing:
-    colours = _colours(series.colour for series in chart.series)
-    parts, top = _legend([series.name for series in chart.series], colours)
-    names = [_shortened(name) for name in chart.categories]
-    left = PAD + max(map(_width, names), default=0) + 10
-    thickness = 16 if len(chart.series) == 1 else 12
-    group = (thickness + 2) * len(chart.series) + 10
-    bottom = top + group * len(names)
-    ticks = _ticks([0, *(value for series in chart.series for value in series.values)])
-    for tick in ticks:
-        x = left + _along(tick, ticks) * PLOT_WIDTH
-        parts += [_rule(x, top, x, bottom), _text(_number(tick), x, bottom + 14, "middle", MUTED)]
-    zero = left + _along(0, ticks) * PLOT_WIDTH
+def _bars(canvas: Canvas, chart: Bars) -> float:
+    colours, top = _legend(canvas, chart.series)
+    names, margin = [_shortened(name) for name in chart.categories], PAD + (84 if chart.shares else 40)
+    left = PAD + max(map(text_width, names), default=0) + 10
+    canvas.width = max(canvas.width, left + NARROWEST_PLOT + margin)
+    width, thickness = canvas.width - left - margin, 14 if len(chart.series) == 1 else 12
+    group = (thickness + 2) * len(chart.series) + 6
+    values = [0, *(value for series in chart.series for value in series.values if math.isfinite(value))]
+    axis = [min(values), max(values) + (min(values) == max(values))]
+    zero, totals = left + along(0, axis) * width, [sum(series.values) or 1 for series in chart.series]
+    canvas.rule(zero, top, zero, top + group * len(names))
     for row, name in enumerate(names):
-        parts.append(_text(name, left - 10, top + group * (row + 0.5), "end"))
-        for at, (series, colour) in enumerate(zip(chart.series, colours, strict=True)):
+        canvas.text(name, left - 10, top + group * (row + 0.5), "end")
+        for at, series in enumerate(chart.series):
             if math.isfinite(value := series.values[row]):
-                y = top + group * row + 6 + at * (thickness + 2)
-                begin, end = sorted((zero, left + _along(value, ticks) * PLOT_WIDTH))
-                parts += [
-                    _tag("rect", x=begin, y=y, width=end - begin, height=thickness, rx=2, fill=colour),
-                    _text(_number(value), end + 5, y + thickness / 2, font_size=11),
-                ]
-    parts.append(_text(chart.unit, left + PLOT_WIDTH / 2, bottom + 34, "middle", MUTED))
-    return left + PLOT_WIDTH + 2 * PAD + 10, bottom + 34 + PAD, parts
+                y = top + group * row + 4 + at * (thickness + 2)
+                begin, end = sorted((zero, left + along(value, axis) * width))
+                words = number(value) + (f" · {value / totals[at]:.0%}" if chart.shares else "")
+                canvas.box(
+                    (begin, y, end - begin, thickness), chart.colours[row] if chart.colours else colours[at]
+                )
+                canvas.text(words, end + 5, y + thickness / 2, font_size=11)
+                box = PAD / 2, y - 2, canvas.width - PAD, thickness + 4
+                canvas.spots.append(Spot(box, (at, row), f"{chart.categories[row]}: {words}"))
+    bottom = top + group * len(names) + (14 if chart.unit else 0)
+    canvas.text(chart.unit, left + width / 2, bottom, "middle", canvas.look.muted)
+    return bottom
 
 
-def _lines(chart: Lines) -> Drawing:
-    colours = _colours(line.colour for line in chart.lines)
-    parts, top = _legend([line.name for line in chart.lines], colours)
-    across = _ticks([x for line in chart.lines for x in line.xs])
-    up = _ticks([0, *(y for line in chart.lines for y in line.ys)])
-    left, bottom = PAD + 26 + max(_width(_number(tick)) for tick in up), top + PLOT_HEIGHT
+def _columns(canvas: Canvas, chart: Columns) -> float:
+    colours, top = _legend(canvas, chart.series)
+    up = ticks([0, *(value for series in chart.series for value in series.values)], 5)
+    left, width, bottom = _axes(canvas, top, up, chart.x_label, chart.y_label)
+    group = width / max(1, len(chart.categories))
+    slot = min(group - 2, 60) / len(chart.series)
+    every = math.ceil((max(map(text_width, chart.ticks), default=0) + 12) / group)
+    named = chart.ticks.index("0") if "0" in chart.ticks else 0
+    for column, name in enumerate(chart.categories):
+        middle = left + group * (column + 0.5)
+        if (column - named) % every == 0:
+            canvas.text(chart.ticks[column], middle, bottom + 12, "middle", canvas.look.muted)
+        for at, series in enumerate(chart.series):
+            if value := series.values[column]:
+                x, height = middle + slot * (at - len(chart.series) / 2), along(value, up) * PLOT_HEIGHT
+                canvas.box((x, bottom - max(1, height), slot, max(1, height)), colours[at])
+                words = f"{series.name}, {name}: {number(value)}"
+                canvas.spots.append(Spot((x, top, slot, PLOT_HEIGHT), (at, column), words))
+    return bottom + 30
 
-    def place(x: float, y: float) -> tuple[float, float]:
-        return left + _along(x, across) * PLOT_WIDTH, bottom - _along(y, up) * PLOT_HEIGHT
 
-    for tick in up:
-        _, y = place(0, tick)
-        parts += [_rule(left, y, left + PLOT_WIDTH, y), _text(_number(tick), left - 8, y, "end", MUTED)]
-    parts += [_text(_number(tick), place(tick, 0)[0], bottom + 14, "middle", MUTED) for tick in across]
-    for line, colour in zip(chart.lines, colours, strict=True):
-        points = (place(x, y) for x, y in zip(line.xs, line.ys, strict=True))
+def _lines(canvas: Canvas, chart: Lines) -> float:
+    colours, top = _legend(canvas, chart.lines)
+    across = ticks([x for line in chart.lines for x in line.xs])
+    up = ticks([0, *(y for line in chart.lines for y in line.ys)])
+    left, width, bottom = _axes(canvas, top, up, chart.x_label, chart.y_label)
+    for tick in across:
+        canvas.text(
+            number(tick), left + along(tick, across) * width, bottom + 12, "middle", canvas.look.muted
+        )
+    for at, line in enumerate(chart.lines):
+        values = list(zip(line.xs, line.ys, strict=True))
+        points = [(left + along(x, across) * width, bottom - along(y, up) * PLOT_HEIGHT) for x, y in values]
         for finite, run in groupby(points, key=lambda point: math.isfinite(sum(point))):
             if finite:
-                parts.append(_stroke(list(run), colour, line.dashed))
-    parts += [
-        _text(chart.x_label, left + PLOT_WIDTH / 2, bottom + 34, "middle", MUTED),
-        _turned(chart.y_label, PAD + 4, top + PLOT_HEIGHT / 2, -90, "middle", MUTED),
-    ]
-    return left + PLOT_WIDTH + PAD + 10, bottom + 34 + PAD, parts
+                _join(canvas, list(run), colours[at], line.dashed)
+        for point, (x, y) in enumerate(points if chart.dots else ()):
+            if math.isfinite(x + y):
+                # Earlier lines have larger dots, which stay in view where two lines meet.
+                size = 3 + 1.5 * (len(chart.lines) - 1 - at)
+                canvas.add("circle", cx=x, cy=y, r=size, fill=colours[at])
+                words = f"{line.name} at {number(line.xs[point])}: {number(line.ys[point])}"
+                reach = 2 * size
+                canvas.spots.append(Spot((x - reach, y - reach, 2 * reach, 2 * reach), (at, point), words))
+    return bottom + 30
 
 
-def _stroke(points: Sequence[tuple[float, float]], colour: str, dashed: bool) -> str:
+def _join(canvas: Canvas, points: Sequence[tuple[float, float]], colour: str, dashed: bool) -> None:
     if len(points) == 1:
-        return _tag("circle", cx=points[0][0], cy=points[0][1], r=3, fill=colour)
-    return _tag(
+        canvas.add("circle", cx=points[0][0], cy=points[0][1], r=3, fill=colour)
+        return
+    canvas.add(
         "polyline",
         points=" ".join(f"{x:.1f},{y:.1f}" for x, y in points),
         fill="none",
@@ -114,104 +127,70 @@ def _stroke(points: Sequence[tuple[float, float]], colour: str, dashed: bool) ->
     )
 
 
-def _matrix(chart: Matrix) -> Drawing:
+def _matrix(canvas: Canvas, chart: Matrix) -> float:
+    look = canvas.look
     rows, columns = [_shortened(name) for name in chart.rows], [_shortened(name) for name in chart.columns]
+    left, widest = PAD + 26 + max(map(text_width, rows), default=0), max(map(text_width, columns), default=0)
     most = max((count for counts in chart.counts for count in counts), default=0)
-    cell = max(28, min(72, 420 // max(1, len(columns))), _width(str(most)) + 8)
-    left = PAD + 30 + max(map(_width, rows), default=0)
-    right, bottom = left + cell * len(columns), TITLE + cell * len(rows)
-    parts = []
+    width = max(24, text_width(str(most)) + 6, min(110, (canvas.width - left - PAD) / max(1, len(columns))))
+    height, level = 22 if len(rows) > 8 else 32, widest < width
+    left = max(left, 0 if level else PAD + widest * 0.7 - width / 2)
+    right, bottom = left + width * len(columns), TITLE + height * len(rows)
+    canvas.width = max(canvas.width, right + PAD)
     for row, (name, counts) in enumerate(zip(rows, chart.counts, strict=True)):
-        y = TITLE + cell * row
-        parts.append(_text(name, left - 8, y + cell / 2, "end"))
+        y, total = TITLE + height * row, max(1, sum(counts))
+        canvas.text(name, left - 8, y + height / 2, "end")
         for column, count in enumerate(counts):
-            parts += _cell(left + cell * column, y, cell, count, count / max(1, sum(counts)))
-    widest = max(map(_width, columns), default=0)
+            box, share = (left + width * column + 1, y + 1, width - 2, height - 2), count / total
+            fill, opacity = (look.palette[0], 0.14 + 0.86 * share) if count else (look.grid, 0.35)
+            canvas.box(box, fill, opacity=opacity)
+            if count:
+                ink = look.paper if share > 0.7 else look.ink
+                canvas.text(str(count), box[0] + box[2] / 2, y + height / 2, "middle", ink, font_size=11)
+                words = f"{chart.rows[row]} → {chart.columns[column]}: {count:,} ({share:.0%} of the row)"
+                canvas.spots.append(Spot(box, (row, column), words))
     for column, name in enumerate(columns):
-        x = left + cell * (column + 0.5)
-        level = widest < cell
-        parts.append(_text(name, x, bottom + 14, "middle") if level else _turned(name, x, bottom + 10, -45))
-    foot = bottom + 36 + (0 if widest < cell else widest * 0.7)
-    parts += [
-        _text(chart.column_label, (left + right) / 2, foot, "middle", MUTED),
-        _turned(chart.row_label, PAD + 4, (TITLE + bottom) / 2, -90, "middle", MUTED),
-    ]
-    return right + PAD, foot + PAD, parts
+        canvas.turned(
+            name, left + width * (column + 0.5), bottom + 11, *((0, "middle") if level else (-45, "end"))
+        )
+    foot = bottom + 30 + (0 if level else widest * 0.65)
+    canvas.text(chart.column_label, (left + right) / 2, foot, "middle", look.muted)
+    canvas.turned(chart.row_label, PAD + 4, (TITLE + bottom) / 2, -90, "middle", look.muted)
+    return foot
 
 
-def _cell(x: float, y: float, size: float, count: int, share: float) -> Iterator[str]:
-    fill, opacity = (PALETTE[0], 0.12 + 0.88 * share) if count else (GRID, 0.4)
-    yield _tag("rect", x=x + 1, y=y + 1, width=size - 2, height=size - 2, rx=3, fill=fill, opacity=opacity)
-    if count:
-        yield _text(str(count), x + size / 2, y + size / 2, "middle", PAPER if share > 0.7 else INK)
+def _axes(
+    canvas: Canvas, top: float, up: Sequence[float], x_label: str, y_label: str
+) -> tuple[float, float, float]:
+    """Draws the grid and the axes' names, and returns the plot's left edge, width and bottom."""
+    left, muted = PAD + 26 + max(text_width(number(tick)) for tick in up), canvas.look.muted
+    canvas.width = max(canvas.width, left + 2 * NARROWEST_PLOT)
+    width, bottom = canvas.width - left - PAD - 8, top + PLOT_HEIGHT
+    for tick in up:
+        y = bottom - along(tick, up) * PLOT_HEIGHT
+        canvas.rule(left, y, left + width, y)
+        canvas.text(number(tick), left - 8, y, "end", muted)
+    canvas.text(x_label, left + width / 2, bottom + 30, "middle", muted)
+    canvas.turned(y_label, PAD + 4, top + PLOT_HEIGHT / 2, -90, "middle", muted)
+    return left, width, bottom
 
 
-def _legend(names: Sequence[str], colours: Sequence[str]) -> tuple[list[str], float]:
-    """Swatches in rows under the title, and the height at which the plot may start."""
-    if len(names) < 2:
-        return [], TITLE
-    parts, x, y = [], float(PAD), float(TITLE)
-    for name, colour in zip(map(_shortened, names), colours, strict=True):
-        if x + _width(name) > PLOT_WIDTH + PAD:
+def _legend(canvas: Canvas, members: Iterable[Series | Line]) -> tuple[list[str], float]:
+    """Draws swatches under the title, and returns their colours and the height where the plot may start."""
+    members = list(members)
+    colours = canvas.colours(member.colour for member in members)
+    if len(members) < 2:
+        return colours, TITLE
+    x, y = float(PAD), float(TITLE)
+    for member, colour in zip(members, colours, strict=True):
+        name = _shortened(member.name)
+        if x > PAD and x + text_width(name) + 2 * PAD > canvas.width:
             x, y = PAD, y + 20
-        parts += [_tag("rect", x=x, y=y - 5, width=10, height=10, rx=2, fill=colour), _text(name, x + 16, y)]
-        x += _width(name) + 36
-    return parts, y + 24
-
-
-def _colours(chosen: Iterable[str | None]) -> list[str]:
-    return [colour or PALETTE[at % len(PALETTE)] for at, colour in enumerate(chosen)]
-
-
-def _ticks(values: Iterable[float]) -> list[float]:
-    """About five round numbers that enclose the values."""
-    finite = [value for value in values if math.isfinite(value)] or [0]
-    low, high = min(finite), max(finite)
-    high += high == low
-    power = 10 ** math.floor(math.log10((high - low) / 5))
-    step = next(power * factor for factor in (1, 2, 5, 10) if (high - low) / (power * factor) <= 6)
-    if all(value == int(value) for value in finite):
-        step = max(step, 1)
-    return [at * step for at in range(math.floor(low / step), math.ceil(high / step) + 1)]
-
-
-def _along(value: float, ticks: Sequence[float]) -> float:
-    return (value - ticks[0]) / (ticks[-1] - ticks[0])
-
-
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+        canvas.box((x, y - 5, 10, 10), colour)
+        canvas.text(name, x + 16, y)
+        x += text_width(name) + 36
+    return colours, y + 22
 
 
 def _shortened(name: str) -> str:
     return name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"
-
-
-def _width(text: str) -> float:
-    """A generous guess, as the reader's fonts are unknown."""
-    return sum(12.5 if unicodedata.east_asian_width(letter) in "WF" else 7.3 for letter in text)
-
-
-def _rule(x1: float, y1: float, x2: float, y2: float) -> str:
-    return _tag("line", x1=x1, y1=y1, x2=x2, y2=y2, stroke=GRID)
-
-
-def _turned(text: str, x: float, y: float, degrees: int, anchor: str = "end", fill: str = INK) -> str:
-    return _text(text, x, y, anchor, fill, transform=f"rotate({degrees} {x:.1f} {y:.1f})")
-
-
-def _text(text: str, x: float, y: float, anchor: str = "start", fill: str = INK, **more: float | str) -> str:
-    """Text whose middle is at height `y`."""
-    return _tag("text", _escaped(text), x=x, y=y + 4, text_anchor=anchor, fill=fill, **more)
-
-
-def _tag(name: str, inside: str = "", /, **attributes: float | str) -> str:
-    pairs = "".join(
-        f' {key.replace("_", "-")}="{_escaped(value) if isinstance(value, str) else round(value, 2)}"'
-        for key, value in attributes.items()
-    )
-    return f"<{name}{pairs}>{inside}</{name}>"
-
-
-def _escaped(text: str) -> str:
-    return escape(_NOT_XML.sub(" ", text))

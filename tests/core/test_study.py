@@ -1,0 +1,274 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.exchange import project_with
+from tests.studies import add, fill, keep_model, reviewed
+from ttstroke_core.analysis.canvas import Look
+from ttstroke_core.analysis.charts import Lines, Matrix
+from ttstroke_core.analysis.curves import Curve
+from ttstroke_core.analysis.study.agreement import kappa
+from ttstroke_core.analysis.study.figures import Empty, Facts, Plot, Table, histogram, numbers
+from ttstroke_core.analysis.study.topics import TOPICS
+from ttstroke_core.analysis.svg import paint
+from ttstroke_core.domain.footage import Player, Split
+from ttstroke_core.domain.run import Run
+from ttstroke_core.domain.span import Span
+from ttstroke_core.domain.stroke import Mark, MarkKind, Origin, Stroke, Suggestion
+from ttstroke_core.editing.queue import Order, Reason, review_queue
+from ttstroke_core.jobs.study import study_of
+from ttstroke_core.storage.curves import save_curves
+from ttstroke_core.storage.project import Project
+from ttstroke_core.video.probe import probe
+
+SERVE, HIT, PUSH = "serve-forehand-backspin", "offensive-forehand-hit", "defensive-backhand-push"
+
+
+@pytest.fixture
+def project(tmp_path):
+    return project_with(tmp_path, "a.mp4")
+
+
+def stroke(begin, end, label=HIT, player=None, **more):
+    return Stroke(Span(begin, end), label, player, **more)
+
+
+def change(project, at=0, **values):
+    project.update_video(project.videos[at].id, lambda footage: replace(footage, **values))
+
+
+def detected(project, *spans, at=0, detector="m", label=HIT, player=None):
+    found = tuple(Suggestion(Span(*span), 0.75, ((label, 0.9),), player) for span in spans)
+    project.update_run(project.videos[at].id, lambda _: Run(detector, detector, suggestions=found))
+
+
+def figures(project, topic, player=None, stretch=None, **options):
+    """By title; the headline numbers under "facts"."""
+    study = study_of(project, [video.id for video in project.videos])
+    if player or stretch:
+        study = replace(study, videos=[video.narrowed(player, stretch) for video in study.videos])
+    made = TOPICS[topic](replace(study, **options))
+    return {"facts" if isinstance(figure, Facts) else figure.title: figure for figure in made}
+
+
+def rows(figure):
+    return [tuple(row) for row in numbers(figure)[1]]
+
+
+def test_play_counts_labels_facets_rallies_and_what_follows(project):
+    first = stroke(0, 30, SERVE), stroke(45, 75), stroke(90, 120, PUSH)
+    add(project, project.videos[0], *first, stroke(135, 165, SERVE), stroke(600, 630, None))
+    shown = figures(project, "Play")
+    assert list(shown["facts"].values.values()) == ["5", "1.00 s", "40", "3", "1.7", "3"]
+    assert rows(shown["By hand side"]) == [("Forehand", 3, 0.6), ("Backhand", 1, 0.2), ("Other", 1, 0.2)]
+    assert rows(shown["Rally length"]) == [("1", 2), ("2", 0), ("3", 1)]
+    assert [place.what for place in shown["Rally length"].places(0, 2)] == list(first)
+    assert shown["Which stroke follows which"].chart.counts == [[0, 1, 0, 0], [0, 0, 1, 0], [0] * 4, [0] * 4]
+
+
+def test_rallies_never_span_videos_and_clips_are_in_none(tmp_path):
+    project = project_with(tmp_path, "a.mp4", "b.mp4", "clip.mp4")
+    change(project, 2, trimmed=True)
+    for video in project.videos:
+        add(project, video, stroke(0, 30))
+    assert rows(figures(project, "Play")["Rally length"]) == [("1", 2)]
+
+
+def test_slow_motion_is_measured_in_real_time(project):
+    change(project, capture_rate=240.0)
+    add(project, project.videos[0], stroke(0, 120), stroke(480, 600))
+    facts = figures(project, "Play")["facts"].values
+    assert (facts["median duration"], facts["strokes a minute, each player"], facts["rallies"]) == (
+        "0.50 s",
+        "30",
+        "1",
+    )
+
+
+def test_variable_rate_video_is_measured_by_its_timestamps(tmp_path):
+    from tests.videos import make_video, variable_times
+
+    project = Project(tmp_path / "project", create=True)
+    video = project.add_video(probe(make_video(tmp_path / "v.mp4", 60, variable=True)))
+    add(project, video, stroke(10, 13))
+    times = variable_times(60, 30, 0)
+    (seconds,) = study_of(project, [video.id]).strokes.seconds
+    assert (
+        seconds == pytest.approx(times[13] - times[10], abs=0.001) != pytest.approx(3 / video.fps, abs=0.002)
+    )
+
+
+def test_one_player_and_one_stretch(project):
+    change(project, players=(Player("1", "Near"), Player("2", "Far")))
+    strokes = [stroke(at * 30, at * 30 + 20, HIT, "12"[at % 2]) for at in range(9)]
+    add(project, project.videos[0], *strokes, reviewed(0, 1000))
+    detected(project, *[(s.span.begin, s.span.end) for s in strokes])
+    assert [row[:2] for row in rows(figures(project, "Play")["Players"])] == [("Far", 4), ("Near", 5)]
+    assert figures(project, "Play", "Far")["facts"].values["strokes"] == "4"
+    assert figures(project, "Play", "Near", Span(55, 130))["facts"].values["strokes"] == "1"
+    # Suggestions on strokes that are out of scope are no false alarms.
+    for scope in (("Far", None), (None, Span(55, 130))):
+        assert figures(project, "Model", *scope)["facts"].values["mAP"] == "1.000"
+
+
+def test_suspects(tmp_path):
+    project = project_with(tmp_path, "a.mp4", "copy.mp4", "other.mp4")
+    change(project, 1, split=Split.TEST, fingerprint=project.videos[0].fingerprint)
+    usual = [stroke(at * 50, at * 50 + 30, HIT, "1") for at in range(10)]
+    again, across, blip = stroke(1, 31, HIT, "1"), stroke(70, 98, HIT, "1"), stroke(900, 902)
+    add(project, project.videos[0], *usual, again, across, blip, stroke(200, 230, HIT, "2"), reviewed(0, 500))
+    shown = figures(project, "Data health")
+    found = [shown["Suspects"].places(0, bar) for bar in range(4)]
+    assert [[place.what for place in places] for places in found[:3]] == [[again], [across], [blip]]
+    assert [place.footage.name for place in found[3]] == ["a.mp4", "copy.mp4"]
+    assert rows(shown["Reviewed share"]) == [("Test", 0), ("No split", pytest.approx(25))]
+
+
+def test_a_model_is_scored_only_where_reviewed(project):
+    keep_model(project)
+    echo = stroke(100, 130, origin=Origin.ACCEPTED, suggested=Span(100, 130))
+    unsure = Mark(Span(400, 450), MarkKind.UNSURE)
+    add(
+        project,
+        project.videos[0],
+        stroke(0, 30),
+        echo,
+        stroke(700, 730),
+        stroke(800, 830),
+        reviewed(0, 500),
+        unsure,
+    )
+    detected(project, (100, 130), (300, 330), (410, 440), (700, 730), (900, 930))
+    shown = figures(project, "Model")
+    assert list(shown["facts"].values.values()) == ["0.250", "0.333", "0.500", "0.500"]
+    assert "Quick #1 (threshold 0.5), on 2 strokes" in shown["facts"].note
+    assert "1 of them came from a model" in shown["facts"].note
+    assert [rows(shown[title])[0][1] for title in ("Misses (1)", "False alarms (1)")] == [0, 300]
+
+
+def test_one_players_review_says_nothing_of_the_other(project):
+    change(project, players=(Player("1", "Near"), Player("2", "Far")))
+    add(project, project.videos[0], stroke(0, 30, HIT, "1"), stroke(50, 80, HIT, "2"), reviewed(0, 1000, "1"))
+    detected(project, (300, 330), player="2")
+    shown = figures(project, "Model")
+    assert "on 1 stroke in reviewed footage, which it may have trained on" in shown["facts"].note
+    assert "False alarms (1)" not in shown
+
+
+def test_training_footage_is_kept_apart(project):
+    keep_model(project, {project.videos[0].fingerprint: (Span(0, 500),)})
+    add(project, project.videos[0], stroke(0, 30), stroke(700, 730), reviewed(0, 1000))
+    detected(project, (0, 30))
+    shown = figures(project, "Model")
+    assert shown["facts"].values["mAP"] == "0.000" and "Confusion by class" not in shown
+    assert [(row[1], row[4]) for row in rows(shown["Detection"])] == [
+        ("Never trained on", 0),
+        ("Trained on", 1),
+    ]
+    assert figures(project, "Model", on_training=True)["facts"].values["mAP"] == "1.000"
+    keep_model(project, {project.videos[0].fingerprint: (Span(0, 1000),)})
+    shown = figures(project, "Model")
+    assert "facts" not in shown and "The model trained on everything that is reviewed here" in shown
+
+
+def test_the_threshold_is_swept_over_the_curves(project):
+    video, scores = project.videos[0], np.zeros(1000, np.float32)
+    scores[100:130], scores[300:330] = 0.95, 0.35
+    add(project, video, stroke(100, 130), stroke(300, 330), reviewed(0, 1000))
+    detected(project, (100, 130))
+    save_curves(
+        project, video.id, [Curve(np.arange(1000), np.stack([1 - scores, scores], 1), 30.0, 1000, window=4)]
+    )
+    recall = figures(project, "Model")["Precision and recall by score threshold"].chart.lines[1].ys
+    assert (recall[1], recall[6]) == (1, 0.5)
+
+
+def test_clips_are_classified_with_negative_as_a_class(tmp_path):
+    project = project_with(tmp_path, "hit.mp4", "push.mp4", "none.mp4", trimmed=True)
+    for video, label, score in zip(project.videos, (HIT, PUSH, None), (0.9, 0.9, 0.1), strict=True):
+        add(project, video, *[stroke(0, 1000, label)] * bool(label), reviewed(0, 1000))
+        opinion = Suggestion(video.span, score, ((HIT, score),))
+        project.update_run(video.id, lambda _, opinion=opinion: Run(None, "m", opinions=(opinion,)))
+    shown = figures(project, "Model")
+    assert rows(shown["Classification"])[0][-1] == pytest.approx(2 / 3)
+    assert rows(shown["Confusion by hand side"]) == [
+        ("Negative", 1, 0, 0),
+        ("Forehand", 0, 1, 0),
+        ("Backhand", 0, 1, 0),
+    ]
+    assert [place.footage.name for place in shown["Confusion by type"].places(2, 1)] == ["push.mp4"]
+
+
+def test_changes_and_scores_against_the_labels_as_imported(project):
+    video, came = project.videos[0], [stroke(at * 100, at * 100 + 30) for at in range(4)]
+    add(project, video, *came, reviewed(0, 1000), imported=True)
+    now = replace(came[0], author="me"), stroke(100, 130, PUSH), stroke(205, 230), stroke(900, 930)
+    add(project, video, *now, reviewed(0, 1000))
+    detected(project, *[(s.span.begin, s.span.end) for s in came])
+    shown = figures(project, "Changes")
+    assert list(shown["facts"].values.values()) == ["4", "1", "2", "1", "1"]
+    assert [row[1] for row in rows(shown["Changes since import"])] == [1, 1, 0, 0, 1, 1]
+    assert figures(project, "Model", as_imported=True)["facts"].values["mAP"] == "1.000"
+    assert figures(project, "Model")["facts"].values["recall at IoU 0.5"] == "0.750"
+
+
+def test_agreement_is_taken_where_both_reviewed_and_feeds_the_queue(project):
+    video = project.videos[0]
+    change(project, lead="one")
+    add(project, video, stroke(0, 20), stroke(30, 50), stroke(60, 70), stroke(500, 530), reviewed(0, 1000))
+    add(
+        project, video, stroke(5, 20), stroke(30, 50, PUSH), stroke(80, 90), reviewed(0, 100), annotator="two"
+    )
+    shown = figures(project, "Agreement")
+    # 75 frames of 100 agree, where chance gives 50; with labels, 55 where chance gives 40.
+    assert list(shown["facts"].values.values()) == ["0.50", "0.25", "2 of 4", "1"]
+    assert rows(shown["Boundary differences"])[-1] == ("0.17", 1, 0)
+    queued = [case.span for case in review_queue(project, Order.TIME) if case.reason is Reason.DISAGREEMENT]
+    assert sorted(place.span for place in shown["Disagreements (3)"].lists) == queued
+
+
+def test_kappa_of_a_textbook_table_and_of_one_answer():
+    assert kappa(np.array([[20, 5], [10, 15]])) == pytest.approx(0.4)
+    assert np.isnan(kappa(np.array([[9, 0], [0, 0]])))
+
+
+@pytest.mark.parametrize("topic", ["Play", "Model", "Agreement", "Changes"])
+def test_an_empty_project_is_told_what_to_do(project, topic):
+    (figure,) = figures(project, topic).values()
+    assert isinstance(figure, Empty) and figure.advice
+
+
+@pytest.mark.parametrize("topic", TOPICS)
+def test_every_number_leads_to_as_many_strokes(tmp_path, topic):
+    project = project_with(tmp_path, "a.mp4", "b.mp4")
+    fill(project)
+    shown = figures(project, topic).values()
+    assert sum(isinstance(figure, Plot) for figure in shown) >= 3
+    for figure in shown:
+        if isinstance(figure, Table):
+            assert all(figure.places(at) for at in range(figure.length))
+        for spot in paint(figure.chart, Look()).spots if isinstance(figure, Plot) else ():
+            chart, (one, other) = figure.chart, spot.key
+            if isinstance(chart, Lines) or chart.title in (
+                "Median duration by label",
+                "Rally length",
+                "Reviewed share",
+            ):
+                assert figure.places(one, other)
+            else:
+                value = (
+                    chart.counts[one][other] if isinstance(chart, Matrix) else chart.series[one].values[other]
+                )
+                assert len(figure.places(one, other)) == value
+
+
+@given(st.lists(st.integers(-5000, 5000), min_size=1, max_size=300))
+def test_a_histogram_holds_every_value_in_the_bin_that_names_it(values):
+    plot = histogram("", {"n": values}, 1, ("", ""), lambda at: [values[at]])
+    assert sum(plot.chart.series[0].values) == len(values) and len(plot.chart.categories) <= 26
+    for at, name in enumerate(plot.chart.categories):
+        edges = name.replace("up to", "-inf to").replace("or more", "to inf").split(" to ")
+        assert all(float(edges[0]) <= value <= float(edges[-1]) for value in plot.places(0, at))

@@ -1,0 +1,161 @@
+"""What was played: counts, durations, tempo, rallies, and which stroke follows which."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ttstroke_core.analysis.charts import Bars, Series
+from ttstroke_core.analysis.study.figures import (
+    Empty,
+    Facts,
+    Figure,
+    Plot,
+    Row,
+    Table,
+    counted,
+    crossed,
+    frame_time,
+    gathered,
+    histogram,
+)
+from ttstroke_core.analysis.study.scope import NO_PLAYER, Codes, Numbers, Place, Study, coded
+
+RALLY_PAUSE = 2.0  # seconds from one stroke's end to the next one's beginning
+FACETS = {"hand": "hand side"}
+NO_STROKES = Empty(
+    "No strokes here yet", "On the Annotate page, mark one with I and O, or accept a suggestion."
+)
+
+
+class Rallies:
+    """A rally ends at a pause, at a serve, or with its video. A trimmed clip is in none."""
+
+    def __init__(self, study: Study) -> None:
+        strokes = study.strokes
+        known = (study.labels.find(name) for name in strokes.labels)
+        serves = np.array([bool(label and label.facets.get("type") == "Serve") for label in known])
+        # On one line of time with the videos far apart, a running maximum copes with overlaps.
+        apart = strokes.video * (strokes.end.max() + 2 * RALLY_PAUSE)
+        pauses = (strokes.begin + apart)[1:] - np.maximum.accumulate(strokes.end + apart)[:-1]
+        opens = np.concatenate([[True], pauses > RALLY_PAUSE + 1e-6]) | serves[strokes.label]
+        rally, firsts = np.cumsum(opens), np.flatnonzero(opens)
+        untrimmed = ~np.array([video.footage.trimmed for video in study.videos])[strokes.video[firsts]]
+        self.firsts: Codes = firsts[untrimmed]
+        self.lengths: Codes = np.diff(firsts, append=len(strokes))[untrimmed]
+        self.followers: Codes = np.flatnonzero(~opens)
+        order = np.argsort(strokes.player, kind="stable")
+        again = (np.diff(rally[order]) == 0) & (np.diff(strokes.player[order]) == 0)
+        self.repeats: Codes = order[1:][again]  # strokes whose player has already hit in this rally
+        self.intervals: Numbers = np.diff(strokes.begin[order])[again]
+
+
+def play(study: Study) -> Iterator[Figure]:
+    strokes = study.strokes
+    if not strokes:
+        yield NO_STROKES
+        return
+    rallies = Rallies(study)
+
+    def one(at: int) -> list[Place]:
+        return [strokes.place(at, f"{strokes.seconds[at]:.2f} s")]
+
+    yield Facts(
+        {
+            "strokes": f"{len(strokes):,}",
+            "median duration": f"{np.median(strokes.seconds):.2f} s",
+            "strokes a minute, each player": _worded(_tempo(rallies.intervals)),
+            "rallies": f"{len(rallies.lengths):,}",
+            "strokes a rally": _worded(_mean(rallies.lengths), 1),
+            "in the longest rally": f"{rallies.lengths.max(initial=0):,}",
+        }
+    )
+    colours = study.colours(strokes.labels)
+    yield counted("Strokes by label", strokes.label, strokes.labels, one, colours)
+    for facet in dict.fromkeys(facet for label in study.labels for facet in label.facets):
+        known = map(study.labels.find, strokes.labels)
+        values = [label.facets.get(facet, "Other") if label else "Other" for label in known]
+        if (names := list(dict.fromkeys(values))) != ["Other"]:
+            yield counted(f"By {FACETS.get(facet, facet)}", coded(values, names)[strokes.label], names, one)
+    yield histogram(
+        "Duration",
+        {"Strokes": strokes.seconds},
+        frame_time(study.videos),
+        ("Seconds", "Strokes"),
+        one,
+        "In real time.",
+    )
+    medians = [float(np.median(strokes.seconds[strokes.label == at])) for at in range(len(strokes.labels))]
+    chart = Bars("Median duration by label", strokes.labels, [Series("Seconds", medians)], "Seconds", colours)
+    yield Plot(chart, lambda _, bar: gathered(strokes.label == bar, one))
+    if len(strokes.players) > 1:
+        labels, players = (
+            ("Label", strokes.label, strokes.labels),
+            ("Player", strokes.player, strokes.players),
+        )
+        yield crossed("Labels by player", labels, players, one)
+    yield from _rallies(study, rallies)
+    if strokes.players != [NO_PLAYER]:
+        yield _players(study, rallies)
+
+
+def _rallies(study: Study, rallies: Rallies) -> Iterator[Figure]:
+    strokes, after = study.strokes, rallies.followers
+
+    def rally(at: int) -> Iterator[Place]:
+        first, length = rallies.firsts[at], rallies.lengths[at]
+        return (strokes.place(first + n, f"Stroke {n + 1} of {length}") for n in range(length))
+
+    def repeat(at: int) -> list[Place]:
+        return [strokes.place(rallies.repeats[at], f"{rallies.intervals[at]:.2f} s after the last")]
+
+    def follower(at: int) -> list[Place]:
+        return [strokes.place(after[at] - 1, f"Then {strokes.labels[strokes.label[after[at]]]}")]
+
+    if len(rallies.intervals):
+        note = "From the beginning of a stroke to that of the same player's next, within a rally."
+        yield histogram(
+            "Tempo",
+            {"Strokes": rallies.intervals},
+            frame_time(study.videos),
+            ("Seconds", "Strokes"),
+            repeat,
+            note,
+        )
+    if len(rallies.lengths):
+        note = f"A serve, or a pause of more than {RALLY_PAUSE:g} s, starts a new rally."
+        yield histogram("Rally length", {"Rallies": rallies.lengths}, 1, ("Strokes", "Rallies"), rally, note)
+    if len(after):
+        first = "This stroke", strokes.label[after - 1], strokes.labels
+        second = "is followed by", strokes.label[after], strokes.labels
+        yield crossed("Which stroke follows which", first, second, follower, "Within rallies.")
+
+
+def _players(study: Study, rallies: Rallies) -> Table:
+    strokes = study.strokes
+
+    def row(at: int) -> Row:
+        own, tempo = strokes.player == at, _tempo(rallies.intervals[strokes.player[rallies.repeats] == at])
+        favourite = strokes.labels[np.bincount(strokes.label[own]).argmax()]
+        return strokes.players[at], int(own.sum()), float(np.median(strokes.seconds[own])), tempo, favourite
+
+    rows = [row(at) for at in range(len(strokes.players))]
+    columns = "Player", "Strokes", "Median seconds", "Strokes a minute", "Most played"
+    return Table(
+        "Players",
+        columns,
+        len(rows),
+        rows.__getitem__,
+        lambda at: gathered(strokes.player == at, lambda stroke: [strokes.place(stroke)]),
+    )
+
+
+def _mean(values: Numbers | Codes) -> float:
+    return float(values.mean()) if len(values) else np.nan
+
+
+def _tempo(intervals: Numbers) -> float:
+    return 60 / (_mean(intervals) or np.nan)
+
+
+def _worded(value: float, digits: int = 0) -> str:
+    return "–" if np.isnan(value) else f"{value:.{digits}f}"

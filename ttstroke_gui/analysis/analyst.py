@@ -1,0 +1,88 @@
+"""Works out figures on a thread of its own. The newest question wins."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+from PySide6.QtCore import QObject, Signal
+
+from ttstroke_core.analysis.study.figures import Empty, Figure
+from ttstroke_core.analysis.study.scope import Subject
+from ttstroke_core.analysis.study.topics import TOPICS
+from ttstroke_core.domain.sheet import Sheet
+from ttstroke_core.domain.span import Span
+from ttstroke_core.errors import Cancelled, explain
+from ttstroke_core.jobs.study import study_of
+from ttstroke_core.log import report_fault
+from ttstroke_core.progress import Progress
+from ttstroke_core.storage.project import Project
+from ttstroke_gui.player.background import Until
+
+SAFE_WHEN_BLIND = "Play", "Data health"
+
+
+@dataclass(frozen=True)
+class Question:
+    topic: str
+    videos: tuple[str, ...]
+    stretch: Span | None = None
+    player: str | None = None  # a name
+    as_imported: bool = False
+    on_training: bool = False
+    blind: Sheet | None = None  # the only labels that may be shown
+
+
+class Analyst(QObject):
+    answered = Signal(object, object)  # the question and its figures
+    _finished = Signal(object, object, object)
+
+    def __init__(self, project: Project, parent: QObject) -> None:
+        super().__init__(parent)
+        self.busy = False
+        self._project, self._thread, self._latest = project, ThreadPoolExecutor(1, "analysis"), Until()
+        self._finished.connect(self._deliver)
+
+    def ask(self, question: Question) -> None:
+        self._latest.ended.set()
+        self._latest, self.busy = Until(), True
+        self._thread.submit(self._work, question, self._latest)
+
+    def close(self) -> None:
+        self._latest.ended.set()
+        self._thread.shutdown()
+
+    def _work(self, question: Question, progress: Until) -> None:
+        figures = []
+        try:
+            for figure in _answer(self._project, question, progress):
+                progress.advance()
+                figures.append(figure)
+        except Cancelled:
+            return
+        except Exception as error:
+            figures = [Empty("The figures could not be worked out", explain(error) or report_fault(error))]
+        self._finished.emit(progress, question, figures)
+
+    def _deliver(self, progress: Until, question: Question, figures: list[Figure]) -> None:
+        if not progress.ended.is_set():
+            self.busy = False
+            self.answered.emit(question, figures)
+
+
+def _answer(project: Project, question: Question, progress: Progress) -> Iterator[Figure]:
+    if question.blind and question.topic not in SAFE_WHEN_BLIND:
+        yield Empty(
+            "Hidden while you label blind", "It would show what a model or another person has marked."
+        )
+        return
+    study = study_of(project, question.videos, progress)
+    videos = [Subject(question.blind, study.videos[0].clock)] if question.blind else study.videos
+    if question.player:
+        videos = [v for v in videos if any(player.name == question.player for player in v.footage.players)]
+    if question.player or question.stretch:
+        videos = [video.narrowed(question.player, question.stretch) for video in videos]
+    if not videos:
+        yield Empty("No videos here", "Open or import a video, or choose others above.")
+        return
+    study = replace(study, videos=videos, as_imported=question.as_imported, on_training=question.on_training)
+    yield from TOPICS[question.topic](study)

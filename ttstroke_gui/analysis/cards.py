@@ -1,0 +1,147 @@
+"""A card for each kind of figure. A plot is the report's own SVG, in the theme's colours."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QAbstractTableModel, QEvent, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QTableView, QToolTip, QWidget
+
+from ttstroke_core.analysis.canvas import Look, Spot
+from ttstroke_core.analysis.study.figures import Empty, Facts, Figure, Plot, Table, cell_text
+from ttstroke_core.analysis.svg import paint
+from ttstroke_core.domain.colours import HUES
+from ttstroke_gui.analysis.saving import save_button
+from ttstroke_gui.analysis.trail import Trail
+from ttstroke_gui.theme import theme
+from ttstroke_gui.widgets import ROOT, Index, column, empty_state, framed, row, text, tip
+
+ROW_HEIGHT, MOST_ROWS = 24, 10
+
+
+def card(figure: Figure, width: int, trail: Trail) -> QWidget:
+    match figure:
+        case Plot():
+            return PlotCard(figure, width, trail)
+        case Table():
+            return _table(figure, trail)
+        case Facts():
+            facts = (
+                column(text(v, "figure"), text(what, "muted"), spacing=0) for what, v in figure.values.items()
+            )
+            return framed(column(row(*facts, None, spacing=40), *_note(figure.note), margin=14), "card")
+        case Empty():
+            return empty_state(figure.title, figure.advice)
+
+
+class PlotCard(QWidget):
+    def __init__(self, plot: Plot, width: int, trail: Trail) -> None:
+        super().__init__()
+        self.plot, self._trail = plot, trail
+        self._hovered: Spot | None = None
+        colours = theme.colours
+        palette = Look().palette if theme.name == "light" else HUES
+        look = Look(
+            width, colours.text, colours.muted, colours.border, colours.panel, palette, self.font().family()
+        )
+        canvas = paint(plot.chart, look, plot.note)
+        self.spots, self._renderer = canvas.spots, QSvgRenderer(canvas.svg(plot.title).encode())
+        self._scale = width / self._renderer.defaultSize().width()
+        self.setFixedSize(QSize(width, round(self._renderer.defaultSize().height() * self._scale)))
+        self.setAccessibleName(plot.title)
+        self.setMouseTracking(True)
+        self.setLayout(column(row(None, save_button(plot, trail.say)), None, margin=8))
+
+    def box(self, spot: Spot) -> QRectF:
+        left, top, width, height = (self._scale * value for value in spot.box)
+        return QRectF(left, top, width, height)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._renderer.render(painter, QRectF(self.rect()))
+            painter.setPen(QColor(theme.colours.border))
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
+            if self._hovered:
+                painter.setPen(QColor(theme.colours.accent))
+                painter.drawRoundedRect(self.box(self._hovered), 3, 3)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if (spot := self._at(event.position())) != self._hovered:
+            self._hover(spot)
+            QToolTip.showText(event.globalPosition().toPoint(), tip(spot.words) if spot else "", self)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover(None)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and (spot := self._at(event.position())):
+            self._trail.lay(f"{self.plot.title} · {spot.words}", self.plot.places(*spot.key))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self._at(event.position()):
+            self._trail.go(0)
+
+    def _at(self, point: QPointF) -> Spot | None:
+        return next((spot for spot in reversed(self.spots) if self.box(spot).contains(point)), None)
+
+    def _hover(self, spot: Spot | None) -> None:
+        self._hovered = spot
+        self.setCursor(Qt.CursorShape.PointingHandCursor if spot else Qt.CursorShape.ArrowCursor)
+        self.update()
+
+
+class _Rows(QAbstractTableModel):
+    def __init__(self, table: Table, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._table = table
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return self._table.length
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self._table.columns)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        return (
+            cell_text(self._table.row(index.row())[index.column()])
+            if role == Qt.ItemDataRole.DisplayRole
+            else None
+        )
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
+    ) -> str | None:
+        named = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
+        return self._table.columns[section] if named else None
+
+
+def _table(table: Table, trail: Trail) -> QWidget:
+    def follow(index: Index) -> None:
+        trail.lay(table.title, table.lists or table.places(index.row()))
+        if table.lists:
+            trail.go(index.row())
+
+    view = QTableView(showGrid=False, wordWrap=False)
+    view.setModel(_Rows(table, view))
+    view.setAccessibleName(table.title)
+    view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+    view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+    view.verticalHeader().hide()
+    view.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
+    header = view.horizontalHeader()
+    header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+    header.setResizeContentsPrecision(2 * MOST_ROWS)
+    view.resizeColumnsToContents()
+    for section in range(header.count()):
+        header.resizeSection(section, header.sectionSize(section) + 12)
+    header.setStretchLastSection(True)
+    view.setFixedHeight(min(MOST_ROWS, table.length) * ROW_HEIGHT + header.sizeHint().height() + 12)
+    view.clicked.connect(follow)
+    view.activated.connect(follow)
+    top = row(text(table.title, "heading"), None, save_button(table, trail.say))
+    return framed(column(top, view, *_note(table.note), margin=12, spacing=2), "card")
+
+
+def _note(words: str) -> Sequence[QWidget]:
+    return [text(words, "muted", wrap=True)] if words else []

@@ -1,0 +1,121 @@
+"""The bar that says what to analyse."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QListWidget, QListWidgetItem, QTabBar, QWidget
+
+from ttstroke_core.analysis.study.topics import TOPICS
+from ttstroke_core.domain.footage import Footage, Split
+from ttstroke_core.domain.span import Span
+from ttstroke_gui.analysis.analyst import Question
+from ttstroke_gui.state import State
+from ttstroke_gui.widgets import Dialog, button, column, row, text, tip
+
+PROJECT, VIDEO, SELECTION, CHOSEN = "Whole project", "Open video", "Selected stretch", "Chosen videos…"
+EVERYONE = "All players"
+
+
+class Choices(QWidget):
+    changed = Signal()
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state, self._chosen = state, set[str]()
+        self._stretch: tuple[str, Span] | None = None
+        self.topics, self.scope, self.player = QTabBar(drawBase=False), QComboBox(), QComboBox()
+        self.as_imported, self.on_training = QCheckBox("Labels as imported"), QCheckBox("Training footage")
+        self.as_imported.setToolTip(tip("Score against the labels as they came in, before any correction"))
+        self.on_training.setToolTip(tip("Chart the footage that the model trained on, instead of the rest"))
+        for topic in TOPICS:
+            self.topics.addTab(topic)
+        for box, name in ((self.scope, "What to analyse"), (self.player, "Player")):
+            box.setAccessibleName(name)
+            box.setMinimumWidth(150)
+        self.setLayout(
+            row(
+                self.topics,
+                None,
+                self.as_imported,
+                self.on_training,
+                self.scope,
+                self.player,
+                margin=8,
+                spacing=10,
+            )
+        )
+        self.scope.textActivated.connect(self._choose_videos)
+        for signal in (
+            self.topics.currentChanged, self.scope.currentIndexChanged, self.player.currentIndexChanged,
+            self.as_imported.toggled, self.on_training.toggled,
+        ):  # fmt: skip
+            signal.connect(self.changed)
+
+    def question(self) -> Question:
+        """Brings the controls up to date with the project, and reads them."""
+        state, topic = self._state, self.topics.tabText(self.topics.currentIndex())
+        scopes = self._scopes()
+        videos, stretch = scopes[_offer(self.scope, list(scopes))]
+        names = sorted({player.name for video in videos for player in video.active_players})
+        player = _offer(self.player, [EVERYONE, *names])
+        for box in (self.as_imported, self.on_training):
+            box.setVisible(topic == "Model")
+        return Question(
+            topic,
+            tuple(video.id for video in videos),
+            stretch,
+            player if self.player.currentIndex() else None,
+            self.as_imported.isChecked(),
+            self.on_training.isChecked(),
+            state.sheet if state.blind else None,
+        )
+
+    def _scopes(self) -> dict[str, tuple[list[Footage], Span | None]]:
+        state, videos = self._state, self._state.project.videos
+        scopes: dict[str, tuple[list[Footage], Span | None]] = (
+            {} if state.blind else {PROJECT: (videos, None)}
+        )
+        if footage := state.footage:
+            scopes[VIDEO] = [footage], None
+            # Going to one stroke from a figure selects it, which must not replace the stretch being studied.
+            if len(spans := [item.span for item in state.selection]) > 1:
+                self._stretch = footage.id, Span(min(s.begin for s in spans), max(s.end for s in spans))
+            if self._stretch and self._stretch[0] == footage.id:
+                scopes[SELECTION] = [footage], self._stretch[1]
+        if not state.blind and len(videos) > 1:
+            for split in Split:
+                if own := [video for video in videos if video.split is split]:
+                    scopes[f"{split.capitalize()} split"] = own, None
+            scopes[CHOSEN] = [video for video in videos if video.id in self._chosen], None
+        return scopes
+
+    def _choose_videos(self, scope: str) -> None:
+        if scope != CHOSEN:
+            return
+        dialog, view, videos = Dialog(self, "Videos to analyse"), QListWidget(), self._state.project.videos
+        view.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
+        for video in videos:
+            QListWidgetItem(video.name, view).setSelected(video.id in self._chosen)
+
+        def take() -> None:
+            self._chosen = {videos[index.row()].id for index in view.selectedIndexes()}
+            self.changed.emit()
+
+        hint = text("Hold Ctrl or Shift to choose several.", "muted")
+        dialog.setLayout(
+            column(view, row(hint, None, button("Analyse", dialog.accept, "primary")), margin=12)
+        )
+        dialog.accepted.connect(take)
+        dialog.open()
+
+
+def _offer(box: QComboBox, names: Sequence[str]) -> str:
+    """Give a box these entries, keeping its choice if it can. Returns the choice."""
+    if list(names) != [box.itemText(at) for at in range(box.count())]:
+        with QSignalBlocker(box):
+            before = box.currentText()
+            box.clear()
+            box.addItems(names)
+            box.setCurrentText(before)
+    box.setEnabled(len(names) > 1)
+    return box.currentText()

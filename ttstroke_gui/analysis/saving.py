@@ -1,0 +1,68 @@
+"""Saving a figure as a picture, or its numbers as a table."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage, QPainter
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QFileDialog, QMenu
+
+from ttstroke_core.analysis.canvas import Look
+from ttstroke_core.analysis.study.figures import Plot, Table, numbers
+from ttstroke_core.analysis.svg import paint
+from ttstroke_core.atomic import replacing, write_bytes
+from ttstroke_core.errors import FileError
+from ttstroke_core.formats.table import table_bytes, text_cell
+from ttstroke_core.names import file_name
+from ttstroke_gui.widgets import IconButton
+
+PNG_SCALE = 2
+FILES = {".png": "picture (PNG)", ".svg": "drawing (SVG)", ".csv": "numbers (CSV)"}
+
+
+def save(figure: Plot | Table, path: Path, suffix: str) -> None:
+    """Pictures are on white, whatever the theme."""
+    if suffix == ".csv" or isinstance(figure, Table):
+        header, rows = numbers(figure)
+        safe = ([text_cell(cell) if isinstance(cell, str) else cell for cell in each] for each in rows)
+        write_bytes(path, table_bytes(list(map(text_cell, header)), safe))
+        return
+    svg = paint(figure.chart, Look(), figure.note).svg(figure.title).encode()
+    if suffix == ".svg":
+        write_bytes(path, svg)
+        return
+    renderer = QSvgRenderer(svg)
+    image = QImage(renderer.defaultSize() * PNG_SCALE, QImage.Format.Format_RGB32)
+    image.fill(Qt.GlobalColor.white)
+    with QPainter(image) as painter:
+        renderer.render(painter)
+    with replacing(path) as scratch:
+        if not image.save(str(scratch), "PNG"):  # type: ignore[call-overload]
+            raise FileError(path, "could not be written.")
+
+
+def save_button(figure: Plot | Table, say: Callable[[str], None]) -> IconButton:
+    def ask(suffix: str) -> None:
+        start = str(Path.home() / (file_name(figure.title) + suffix))
+        dialog = QFileDialog(button.window(), f"Save the {FILES[suffix]}", start, f"*{suffix}")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(suffix)
+        dialog.fileSelected.connect(lambda name: write(Path(name), suffix))
+        dialog.open()
+
+    def write(path: Path, suffix: str) -> None:
+        save(figure, path, suffix)
+        say(f"Saved {path}")
+
+    def offer() -> None:
+        menu = QMenu(button)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for suffix in FILES if isinstance(figure, Plot) else [".csv"]:
+            menu.addAction(f"Save the {FILES[suffix]}…", partial(ask, suffix))
+        menu.popup(button.mapToGlobal(button.rect().bottomLeft()))
+
+    button = IconButton("download-simple", "Save", offer)
+    return button
