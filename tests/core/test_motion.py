@@ -12,6 +12,7 @@ from ttstroke_core.ml.quick import curves
 from ttstroke_core.ml.quick.flow import Flow, energy, picture_size, unpack
 from ttstroke_core.ml.quick.model import MotionModel
 from ttstroke_core.ml.quick.motion import KIND, PIECE, Motion
+from ttstroke_core.ml.quick.proposals import Proposals
 from ttstroke_core.progress import SILENT, Progress
 from ttstroke_core.video import cache
 from ttstroke_core.video.probe import probe
@@ -122,3 +123,10 @@ def test_damage_is_reported_each_time_and_later_swings_keep_their_frames(footage
     for _ in range(2):
         assert propose(hurt, notes)[-1].span.iou(swing_spans(footage, STARTS)[-1]) > 0.7
     assert len(notes) == 2 and "damaged" in notes[1]
+
+
+def test_unbroken_motion_is_parted_sooner_against_an_opponent():
+    speed = np.concatenate([np.zeros(60), np.tile(0.3 + np.hanning(32), 2), np.zeros(60)]).astype(np.float32)
+    (_, alone), (_, rally) = (Proposals(has_opponent).candidates(speed) for has_opponent in (False, True))
+    assert len(alone) == 1 and len(rally) == 2
+    assert rally[0][1] == rally[1][0] == pytest.approx(92, abs=1)

@@ -33,7 +33,7 @@ class MotionModel:
     def curves(
         self, footage: Footage, options: RunOptions, progress: Progress
     ) -> Iterator[tuple[Curve, ...]]:
-        return growing_curves(Proposals(), footage, progress)
+        return growing_curves(Proposals(len(footage.players) > 1), footage, progress)
 
     def classify(
         self, footage: Footage, spans: Spans, options: RunOptions, progress: Progress

@@ -1,5 +1,7 @@
 """Strokes proposed from motion alone: bursts that stand out from the seconds around them."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +14,15 @@ _AROUND = 5 * RATE + 1
 _STILL = 0.02  # Body radii a second: less is breathing, or noise.
 _EDGE = 0.15  # A burst lasts while it is above this share of the strongest motion around.
 _SHORTEST = round(0.4 * RATE)
-_LONGEST = round(3 * RATE)  # A longer burst is a rally...
-_RALLY_STROKE = round(1.8 * RATE)  # ...whose strokes are at most this long.
+_LONE_STROKE = round(3 * RATE)  # A longer burst by one player is a drill.
+_DRILL_STROKE = round(1.8 * RATE)
+_RALLY_STROKE = round(1.3 * RATE)  # An opponent leaves no more time than this.
 
 
+@dataclass(frozen=True)
 class Proposals:
+    has_opponent: bool
+
     kind = "motion"
     context = 0
 
@@ -31,21 +37,24 @@ class Proposals:
         )
         level = np.clip((speed - rest) / (top - rest + _STILL), 0, 1)
         bursts = np.flatnonzero(np.diff(level > _EDGE, prepend=False, append=False)).reshape(-1, 2).tolist()
-        strokes = (stroke for begin, end in bursts for stroke in _split(level, begin, end))
+        strokes = (stroke for begin, end in bursts for stroke in self._strokes(level, begin, end))
         return level, [(b, e, float(level[b:e].max())) for b, e in strokes if e - b >= _SHORTEST]
 
+    def _strokes(self, level: Floats, begin: int, end: int) -> list[tuple[int, int]]:
+        if self.has_opponent:
+            return _split(level, begin, end, _RALLY_STROKE)
+        return _split(level, begin, end, _DRILL_STROKE) if end - begin > _LONE_STROKE else [(begin, end)]
 
-def _split(level: Floats, begin: int, end: int) -> list[tuple[int, int]]:
-    """A burst, or the strokes of a rally, parted at its quietest moments."""
-    if end - begin <= _LONGEST:
-        return [(begin, end)]
+
+def _split(level: Floats, begin: int, end: int, longest: int) -> list[tuple[int, int]]:
+    """A burst parted at its quietest moments, until the parts are short enough."""
     rally, strokes = [(begin, end)], []
     while rally:
         begin, end = rally.pop()
         part = level[begin:end]
         dips = 1 + np.flatnonzero((part[1:-1] < part[:-2]) & (part[1:-1] <= part[2:]))
         dips = dips[(dips >= _SHORTEST) & (dips <= len(part) - _SHORTEST)]
-        if len(part) <= _RALLY_STROKE or not dips.size:
+        if len(part) <= longest or not dips.size:
             strokes.append((begin, end))
         else:
             cut = begin + int(dips[part[dips].argmin()])
