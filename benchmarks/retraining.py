@@ -2,8 +2,8 @@
 
     python -m benchmarks.retraining STROKES [--minutes N] [--backbone] [--cold] [--prepare]
 
-The video is a synthetic practice of two minutes, repeated, whose first STROKES strokes are labelled.
-The first run makes it, caches its features and trains a model to compare with, untimed; --prepare stops there.
+The video is two minutes of synthetic practice, repeated, and its first STROKES strokes are labelled.
+The first run makes it, caches its features and trains an old model, untimed; --prepare stops there.
 """
 
 import argparse

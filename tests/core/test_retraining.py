@@ -6,7 +6,7 @@ import torch
 
 from tests.networks import colour_model
 from tests.practice import STROKES, labelled
-from tests.strokes import stroke_video
+from tests.strokes import small_dataset, stroke_video
 from ttstroke_core.domain.card import Epoch
 from ttstroke_core.domain.footage import Split
 from ttstroke_core.domain.labels import LabelSet
@@ -15,6 +15,7 @@ from ttstroke_core.domain.record import Outcome, Record
 from ttstroke_core.domain.span import Span, intersect
 from ttstroke_core.errors import Cancelled, FileError, TTStrokeError
 from ttstroke_core.jobs.import_model import import_model
+from ttstroke_core.jobs.importing import import_paths
 from ttstroke_core.jobs.retrain.run import Watched, forecast, retrain
 from ttstroke_core.ml.files import load_model, save_model
 from ttstroke_core.progress import SILENT, Progress
@@ -97,6 +98,16 @@ def test_boundaries_come_before_labels_and_survive_a_stop(tmp_path, videos):
     assert project.run(video).detector == record.id and project.run(video).suggestions
     assert "Nothing is reviewed yet" in record.advice[0]
     assert not intersect(*record.card.trained_on.values(), [Span(490, 500)])
+
+
+def test_clips_teach_labels_alone_and_negative_ones_are_judged_too(tmp_path):
+    project = Project(tmp_path / "p", create=True)
+    import_paths(
+        project, [small_dataset(tmp_path / "set", strokes=0) / "classificationTask"], progress=SILENT
+    )
+    (verdict,) = trained(project).verdicts
+    assert (verdict.task, verdict.strokes, verdict.new.right) == (Task.CLASSIFICATION, 3, 3)
+    assert "Negative" in [row.label for row in verdict.classes]
 
 
 def test_a_missing_video_is_named_and_the_rest_are_learnt(tmp_path, videos):

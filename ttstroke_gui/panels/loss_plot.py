@@ -48,5 +48,7 @@ class LossPlot(pg.PlotWidget):
             axis.setLabel(title, color=colours.muted)
         self.training.setPen(pg.mkPen(colours.accent, width=2))
         self.held_out.setPen(pg.mkPen(colours.warning, width=2, style=Qt.PenStyle.DashLine))
+        self.training.setSymbolBrush(colours.accent)
+        self.held_out.setSymbolBrush(colours.warning)
         for _, label in self._legend.items:
             label.setText(label.text, color=colours.text)
