@@ -74,12 +74,23 @@ def test_picture_counter_timeline_and_export_agree(qtbot, open_window, ttstroke,
         assert seen() == frame
         return frame
 
+    def type_a_frame():
+        frame = chance.randrange(FRAMES)
+        press("G", *str(frame), "Return")
+        assert seen() == frame
+        return frame
+
     def to(key):
         press(key)
         return seen()
 
     strokes = set()
-    ways = [(lambda: to("Home"), wander), (click_timeline, wander), (wander, lambda: to("End"))]
+    ways = [
+        (lambda: to("Home"), wander),
+        (click_timeline, wander),
+        (wander, type_a_frame),
+        (wander, lambda: to("End")),
+    ]
     for one_end, other_end in ways:
         first = one_end()
         press("I")

@@ -18,7 +18,6 @@ from ttstroke_gui.player.background import Until, give_way
 from ttstroke_gui.player.originals import Originals, Shot, Wish
 
 _AHEAD, _BEHIND = 30, 300  # Frames to have ready; going backwards needs whole keyframe intervals.
-_AROUND_A_PAUSE = 10
 _EASY = 1920 * 1080 * 32  # Pixels a second that any computer decodes while it does other things.
 
 
@@ -85,17 +84,20 @@ class Feed(QObject):
 
     def expect(self, number: int, backwards: bool, speed: float = 0) -> None:
         """Get ready to go on from this frame, by steps or at a speed."""
-        if self._originals and self._proxy and (footage := self.footage):
-            easy = 0 < speed * footage.capture_rate * footage.width * footage.height <= _EASY
-            ahead = -_BEHIND if backwards else _AHEAD
+        if (originals := self._originals) and self._proxy and (footage := self.footage):
             beyond = max(0, min(number + (-_AHEAD if backwards else _AHEAD), footage.frames - 1))
-            covered = self._proxy.has(number) and self._proxy.has(beyond)
-            self._originals.wish(None if covered and not easy else Wish(number, ahead))
+            if 0 < speed * footage.capture_rate * footage.width * footage.height <= _EASY:
+                originals.wish(Wish(number, min(_AHEAD, originals.sharp_reach), sharp=True))
+            elif self._proxy.has(number) and self._proxy.has(beyond):
+                originals.wish(None)
+            else:
+                originals.wish(Wish(number, -_BEHIND if backwards else _AHEAD))
 
     def sharpen(self, number: int, backwards: bool) -> None:
-        if self._originals and self._proxy:
-            ahead = _AROUND_A_PAUSE if self._proxy.has(number) else _BEHIND if backwards else _AHEAD
-            self._originals.wish(Wish(number, -ahead if backwards else ahead, sharp=True))
+        if (originals := self._originals) and self._proxy:
+            ahead = _BEHIND if backwards else _AHEAD
+            ahead = min(_AHEAD, originals.sharp_reach) if self._proxy.has(number) else ahead
+            originals.wish(Wish(number, -ahead if backwards else ahead, sharp=True))
 
     def _run(self) -> None:
         try:

@@ -11,8 +11,8 @@ from ttstroke_core.video.pictures import Shrinker
 from ttstroke_core.video.proxy import proxy_size
 from ttstroke_core.video.reader import Video
 
-_BUDGET = 400 * 10**6  # Bytes: two keyframe intervals of 1080p120, which going backwards needs.
-_MOST_FRAMES = 600
+_BUDGET = 240 * 10**6  # Bytes.
+_FEWEST_FRAMES, _MOST_FRAMES = 150, 600
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,15 @@ class Originals:
         size = proxy_size((first.width, first.height))
         full = sum(plane.buffer_size for plane in first.planes)
         interval = np.median(np.diff(video.index.stamps.searchsorted(video.index.keys), append=len(video)))
-        # Frames that are only passed on the way are kept small if they would not all fit.
-        self._shrink = Shrinker(size) if 2 * interval * full > _BUDGET and size[0] < first.width else None
+        # Going backwards needs one keyframe interval on show and the one before it in the making.
+        wanted = int(np.clip(2.5 * interval, _FEWEST_FRAMES, _MOST_FRAMES))
+        # If so many would not fit, only those near a pause are kept at full size.
+        self._shrink = Shrinker(size) if wanted * full > _BUDGET and size[0] < first.width else None
         self._capacity = max(
-            2, min(_MOST_FRAMES, _BUDGET // (size[0] * size[1] * 2 if self._shrink else full))
+            2, min(wanted, _BUDGET // (size[0] * size[1] * 3 // 2 if self._shrink else full))
         )
-        self._sharp_capacity = max(2, _BUDGET // 4 // full) if self._shrink else self._capacity
+        self._sharp_capacity = max(2, _BUDGET // 3 // full) if self._shrink else self._capacity
+        self.sharp_reach = self._sharp_capacity // 4  # On either side of a sharp wish.
 
     def wish(self, wish: Wish | None) -> None:
         with self._wake:
@@ -88,7 +91,7 @@ class Originals:
     def _decode(self, number: int, wish: Wish) -> Shot:
         frame, self._next = self._video.decode(number), number + 1
         damaged = any(number in span for span in self._video.damaged)
-        near = wish.sharp and abs(number - wish.number) <= self._sharp_capacity // 4
+        near = wish.sharp and abs(number - wish.number) <= self.sharp_reach
         if frame is None or self._shrink is None or near:
             return Shot(number, frame, True, damaged)
         return Shot(number, self._shrink(frame), False, damaged)
