@@ -12,24 +12,22 @@ from ttstroke_core.storage.folder import is_project
 from ttstroke_core.storage.project import Project
 from ttstroke_gui import memory
 from ttstroke_gui.actions import Action, Menu, Page, Part
+from ttstroke_gui.analysis.view import AnalysisView
 from ttstroke_gui.annotate.undoing import Undoing
+from ttstroke_gui.detect import Detect
 from ttstroke_gui.dialogs.commands import CommandList
+from ttstroke_gui.dialogs.exporting import Exporter
+from ttstroke_gui.dialogs.importing import Importer
 from ttstroke_gui.dialogs.label_editor import LabelEditor
+from ttstroke_gui.dialogs.reproduce import Reproduce
 from ttstroke_gui.keymap import Keymap
 from ttstroke_gui.launcher import Launcher
 from ttstroke_gui.notices import Notices
+from ttstroke_gui.panels.gallery import Gallery
+from ttstroke_gui.panels.models import ModelsPanel
 from ttstroke_gui.panels.video_menu import VideoMenu
-from ttstroke_gui.pending import (
-    AnalysisView,
-    Detect,
-    Exporter,
-    Gallery,
-    Importer,
-    ModelsPanel,
-    Preparation,
-    Reproduce,
-    Retrain,
-)
+from ttstroke_gui.preparation import Preparation
+from ttstroke_gui.retrain import Retrain
 from ttstroke_gui.state import State
 from ttstroke_gui.status import StatusBar
 from ttstroke_gui.theme import theme

@@ -8,12 +8,15 @@ from ttstroke_gui.annotate.deciding import Deciding
 from ttstroke_gui.annotate.drawing import Drawing
 from ttstroke_gui.annotate.review import Review
 from ttstroke_gui.panels.inspector import Inspector
+from ttstroke_gui.panels.players import PlayerRegions
 from ttstroke_gui.panels.queue import QueuePanel
 from ttstroke_gui.panels.strokes import StrokeTable
 from ttstroke_gui.panels.video_menu import VideoMenu
 from ttstroke_gui.panels.videos import VideoList
-from ttstroke_gui.pending import Filmstrip, PlayerPanel, PlayerRegions, TimelinePanel
+from ttstroke_gui.player.panel import PlayerPanel
 from ttstroke_gui.state import State
+from ttstroke_gui.timeline.filmstrip import Filmstrip
+from ttstroke_gui.timeline.panel import TimelinePanel
 from ttstroke_gui.widgets import column, framed
 
 

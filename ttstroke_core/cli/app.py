@@ -1,11 +1,21 @@
 """The `ttstroke` command. Each subcommand imports what it needs when it runs, so starting is quick."""
 
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
+from ttstroke_core.cli import (
+    classify,
+    demo,
+    detect,
+    doctor,
+    evaluate,
+    export,
+    importing,
+    info,
+    reproduce,
+    train,
+)
 from ttstroke_core.cli.common import say
 from ttstroke_core.errors import explain
 from ttstroke_core.log import report_fault
@@ -18,21 +28,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-COMMANDS = {
-    "import": "importing",
-    "info": "info",
-    "train": "train",
-    "detect": "detect",
-    "classify": "classify",
-    "evaluate": "evaluate",
-    "export": "export",
-    "reproduce": "reproduce",
-    "doctor": "doctor",
-}
-app.callback()(lambda: None)
-for name, module in COMMANDS.items():
-    if find_spec(f"ttstroke_core.cli.{module}"):
-        app.command(name)(import_module(f"ttstroke_core.cli.{module}").command)
+app.command("import")(importing.command)
+for module in (info, train, detect, classify, evaluate, export, reproduce, demo, doctor):
+    app.command(module.__name__.rpartition(".")[2])(module.command)
 
 
 def main() -> None:
