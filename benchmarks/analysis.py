@@ -29,17 +29,18 @@ import time
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 from ttstroke_gui.app import main
-from ttstroke_gui.player.picture import PictureView
+from ttstroke_gui.main_window import MainWindow
 
-times, gaps, paint = [], [], PictureView.paintEvent
+times, gaps, paint = [], [], MainWindow.paintEvent
 
-def watched(view, event):
-    paint(view, event)
-    if not times and view.window().state.footage:
-        times.append(time.time())
-        QTimer.singleShot(0, lambda: visit(view.window()))
+def watched(window, event):
+    paint(window, event)
+    if not gaps and window.state.footage:
+        gaps.append(0)
+        QTimer.singleShot(0, lambda: visit(window))
 
 def visit(window):
+    times.append(time.time())
     window.keys["page-analysis"].trigger()
     page = window.analysis.page
     for topic in range(page.choices.topics.count()):
@@ -55,7 +56,7 @@ def visit(window):
     print(*times, max(gaps), flush=True)
     window.close()
 
-PictureView.paintEvent = watched
+MainWindow.paintEvent = watched
 main()
 """
 
@@ -89,7 +90,7 @@ def launch(project: Path) -> list[float]:
     with tempfile.TemporaryDirectory() as home:
         places = {"QT_QPA_PLATFORM": "offscreen", **os.environ, "TTSTROKE_HOME": home, "TTSTROKE_CACHE": home}
         began = time.time()
-        output = subprocess.check_output([sys.executable, "-c", WATCHED, project], env=places, timeout=100)
+        output = subprocess.check_output([sys.executable, "-c", WATCHED, project], env=places, timeout=30)
     *times, gap = map(float, output.splitlines()[-1].split())
     return [*(after - before for before, after in zip([began, *times], times, strict=False)), gap]
 

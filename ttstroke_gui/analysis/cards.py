@@ -45,7 +45,7 @@ class PlotCard(QWidget):
             width, colours.text, colours.muted, colours.border, colours.panel, palette, self.font().family()
         )
         canvas = paint(plot.chart, look, plot.note)
-        self.spots, self._renderer = canvas.spots, QSvgRenderer(canvas.svg(plot.title).encode())
+        self.spots, self._renderer = canvas.spots, QSvgRenderer(canvas.svg(plot.title).encode(), self)
         self._scale = width / self._renderer.defaultSize().width()
         self.setFixedSize(QSize(width, round(self._renderer.defaultSize().height() * self._scale)))
         self.setAccessibleName(plot.title)

@@ -1,6 +1,6 @@
 """How well the stored suggestions match people's labels."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
@@ -62,28 +62,19 @@ def _detection(study: Study, everything: list[Exam]) -> Iterator[Figure]:
     if used:
         names = "mAP", "IoU", "precision at IoU 0.5", "recall at IoU 0.5"
         yield Facts({name: f"{v:.3f}" for name, v in zip(names, _measures(scoring), strict=True)}, note)
-    if len(groups) > 1 or not used:
-        scorings = [pooled(group) for group in groups.values()]
-        rows = [
-            (*key, len(s.strokes), s.echoes, *_measures(s)) for key, s in zip(groups, scorings, strict=True)
-        ]
-        columns = *COLUMNS, "mAP", "IoU", "Precision", "Recall"
-        yield Table(
-            "Detection", columns, len(rows), rows.__getitem__, lambda at: _worst_first(scorings[at].pairs)
-        )
+    scorings = [scoring if group == used else pooled(group) for group in groups.values()]
+    rows = [(*key, len(s.strokes), s.echoes, *_measures(s)) for key, s in zip(groups, scorings, strict=True)]
+    columns = *COLUMNS, "mAP", "IoU", "Precision", "Recall"
+    yield Table(
+        "Detection", columns, len(rows), rows.__getitem__, lambda at: _worst_first(scorings[at].pairs)
+    )
     if not used:
         return
-    offers = [(exam, _recutter(exam)) for exam in used]
-    recut = [score((exam.truth, exam.own(at(cut))) for exam, at in offers) for cut in CUTS]
-    counts = [(len(each.matches), len(each.misses), len(each.false_alarms)) for each in recut]
-    yield _trade_off("Precision and recall by score threshold", "Score threshold", CUTS, counts, recut, note)
+    yield _by_score(used, note)
     counts = [(tally.found, tally.missed, tally.false_alarms) for tally in scoring.official.tallies]
-    yield _trade_off(
-        "Precision and recall by IoU threshold",
-        "IoU threshold",
-        THRESHOLDS,
-        counts,
-        [scoring] * len(counts),
+    yield Plot(
+        _trade_off("IoU", THRESHOLDS, counts),
+        lambda recall, _: _worst_first([p for p in scoring.pairs if (p.stroke if recall else p.suggestion)]),
         note,
     )
     shifts = [
@@ -111,30 +102,40 @@ def _measures(scoring: Scoring) -> tuple[float, float, float, float]:
     return scores.map, scores.iou, scores.tallies[0].precision, scores.tallies[0].recall
 
 
-def _recutter(exam: Exam) -> Callable[[float], list[Suggestion]]:
-    """The suggestions at any threshold: cut again from the curves, or without them picked by their score."""
+def _by_score(used: list[Exam], note: str) -> Plot:
+    swept = [list(_sweep(exam)) for exam in used]
+    counts = [[sum(len(each[cut][kind]) for each in swept) for kind in range(3)] for cut in range(len(CUTS))]
+
+    def places(recall: int, cut: int) -> list[Place]:
+        return [
+            Place(exam.video.footage, item, remark)
+            for kind, remark in ((1, "Missed") if recall else (2, "False alarm"), (0, "Found"))
+            for exam, each in zip(used, swept, strict=True)
+            for item in each[cut][kind]
+        ]
+
+    return Plot(_trade_off("score", CUTS, counts), places, note)
+
+
+def _sweep(exam: Exam) -> Iterator[list[list[Stroke | Suggestion]]]:
+    """What is found, missed and made up at each threshold. Suggestions are cut again from the curves, or
+    without those picked by their score."""
     run, curves = exam.video.sheet.run, exam.video.curves()
-    if curves:
-        return lambda threshold: suggest(curves, replace(run.decision, threshold=threshold))
-    return lambda threshold: [item for item in run.suggestions if item.score >= threshold]
+    for cut in CUTS:
+        if curves:
+            offered = suggest(curves, replace(run.decision, threshold=cut))
+        else:
+            offered = [item for item in run.suggestions if item.score >= cut]
+        scoring = score([(exam.truth, exam.own(offered))])
+        kinds = scoring.matches, scoring.misses, scoring.false_alarms
+        yield [[item for pair in pairs if (item := pair.stroke or pair.suggestion)] for pairs in kinds]
 
 
-def _trade_off(
-    title: str,
-    axis: str,
-    thresholds: Sequence[float],
-    counts: Sequence[tuple[int, int, int]],
-    scorings: Sequence[Scoring],
-    note: str,
-) -> Plot:
+def _trade_off(of: str, thresholds: Sequence[float], counts: Sequence[Sequence[int]]) -> Lines:
     precision = [found / (found + false) if found + false else np.nan for found, _, false in counts]
     recall = [found / (found + missed) if found + missed else np.nan for found, missed, _ in counts]
     lines = [Line("Precision", thresholds, precision), Line("Recall", thresholds, recall)]
-
-    def places(line: int, point: int) -> list[Place]:
-        return _worst_first([p for p in scorings[point].pairs if (p.stroke if line else p.suggestion)])
-
-    return Plot(Lines(title, axis, "Share", lines, dots=True), places, note)
+    return Lines(f"Precision and recall by {of} threshold", "Threshold", "Share", lines, dots=True)
 
 
 def _worst_first(pairs: Sequence[Pair]) -> list[Place]:
