@@ -28,9 +28,9 @@ class Retrain(QObject):
     progressed = Signal()  # a training began, finished an epoch or ended
     arrived = Signal(str)  # the id of a model that was just trained or imported
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, detect: Detect) -> None:
         super().__init__(state)
-        self._state, self._detect = state, Detect(state)
+        self._state, self._detect = state, detect
         self.models, self.banner = Models(state.project), VerdictBanner(state)
         self.job: Job | None = None
         self.epochs: list[Epoch] = []  # of the fit under way

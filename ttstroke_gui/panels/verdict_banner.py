@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QFrame, QLabel
 from ttstroke_core.analysis.verdict_words import evidence, headline
 from ttstroke_core.domain.record import Outcome, Record
 from ttstroke_gui.actions import Page
-from ttstroke_gui.notices import Notices
 from ttstroke_gui.state import State
 from ttstroke_gui.theme import theme
 from ttstroke_gui.widgets import IconButton, button, row, text
@@ -47,7 +46,4 @@ class VerdictBanner(QFrame):
         outcome = next(each for each in (Outcome.WORSE, Outcome.BETTER, *outcomes) if each in outcomes)
         self._icon.setPixmap(theme.icon(ICONS[outcome], outcome_colour(outcome)).pixmap(22, 22))
         self.setStyleSheet(f"VerdictBanner {{ border-left-color: {outcome_colour(outcome)}; }}")
-        notices = self._state.window.findChild(Notices)
-        if notices and (layout := notices.layout()) and layout.indexOf(self) < 0:
-            layout.addWidget(self)
         self.setVisible(self._state.page is not Page.MODELS)
