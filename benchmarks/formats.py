@@ -1,6 +1,6 @@
-"""Times each text export of a large project, importing it again, and reopening a folder of videos.
+"""Times each text export of a large project, importing it again, reopening a folder, and the window's part.
 
-python -m benchmarks.formats [exports | imports | folder] [VIDEOS STROKES]
+python -m benchmarks.formats [exports | imports | folder | window] [VIDEOS STROKES]
 """
 
 import os
@@ -9,6 +9,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 
 from benchmarks.big_project import big_project
@@ -35,11 +37,46 @@ def exports(scratch: Path, videos: int, strokes: int) -> None:
 def imports(scratch: Path, videos: int, strokes: int) -> None:
     exports(scratch, videos, strokes)
     for name in TEXT_FORMATS:
-        empty = Project(scratch / f"from {name}", create=True)
-        for video in Project(big_project(videos, strokes)).videos:
-            empty.add_video(video)
-        empty.save()
-        timed(f"import {name}", "import", empty.folder, scratch / name)
+        timed(
+            f"import {name}", "import", unlabelled(scratch / f"from {name}", videos, strokes), scratch / name
+        )
+
+
+def unlabelled(folder: Path, videos: int, strokes: int) -> Path:
+    empty = Project(folder, create=True)
+    for video in Project(big_project(videos, strokes)).videos:
+        empty.add_video(video)
+    empty.save()
+    return folder
+
+
+def window(scratch: Path, videos: int, strokes: int) -> None:
+    """Imports a table through the real preview, noting the longest that the window goes without an event."""
+    os.environ.update(QT_QPA_PLATFORM="offscreen", TTSTROKE_HOME=str(scratch / "home"))
+    from PySide6.QtWidgets import QApplication
+
+    from ttstroke_gui.dialogs.import_preview import ImportPreview
+    from ttstroke_gui.launcher import Launcher
+
+    def watch(title: str, act: Callable[[], object], done: Callable[[], bool]) -> None:
+        times = [time.perf_counter()]
+        act()
+        while not done():
+            times.append(time.perf_counter())
+            time.sleep(0.002)
+            QApplication.processEvents()
+        times.append(time.perf_counter())
+        pause = max(after - before for before, after in pairwise(times))
+        print(f"{title:24}{times[-1] - times[0]:6.2f} s   longest pause {pause:.2f} s", flush=True)
+
+    timed("export csv", "export", big_project(videos, strokes), "--format", "csv", "--out", scratch)
+    application, launcher = QApplication(), Launcher()
+    shown = launcher.open(unlabelled(scratch / "project", videos, strokes))
+    application.processEvents()
+    preview = ImportPreview(shown.state, [scratch / "strokes.csv"])
+    watch("preview", preview.open, preview.go.isEnabled)
+    watch("import", preview.go.click, lambda: bool(shown.state.history.done))
+    shown.close()
 
 
 def folder(scratch: Path, videos: int, strokes: int) -> None:
@@ -61,6 +98,6 @@ def folder(scratch: Path, videos: int, strokes: int) -> None:
 if __name__ == "__main__":
     part, *sizes = sys.argv[1:] or ["exports"]
     with tempfile.TemporaryDirectory() as temporary:
-        {"exports": exports, "imports": imports, "folder": folder}[part](
+        {"exports": exports, "imports": imports, "folder": folder, "window": window}[part](
             Path(temporary), *map(int, sizes or (500, 100_000))
         )

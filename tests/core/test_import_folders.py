@@ -1,6 +1,7 @@
 import pickle
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -49,6 +50,47 @@ def described(project):
 def edit(project, change):
     video = project.videos[0].id
     project.update_annotations(video, project.lead(video), change.apply)
+
+
+def test_linked_files_and_folders_keep_their_names_classes_and_xml(project, film):
+    top = film.top / "dataset"
+    (top / "train" / HIT).mkdir(parents=True)
+    (top / "train" / HIT / "1.mp4").symlink_to(film(".annex/key.mp4"))
+    (top / "train" / LOOP).symlink_to(film("clips/2.mp4").parent, target_is_directory=True)
+    (top / "validation").symlink_to(film("matches/3.mp4", TWO).parent, target_is_directory=True)
+    bring(project, top)
+    assert described(project) == {
+        "1.mp4": ("train", True, [(0, 12, HIT)], [(0, 12)]),
+        "2.mp4": ("train", True, [(0, 12, LOOP)], [(0, 12)]),
+        "3.mp4": ("validation", False, [(2, 6, HIT), (8, 11, "")], [(0, 12)]),
+    }
+    again = bring(project, top)
+    assert not again.steps and not again.remarks
+
+
+def test_a_file_that_names_no_video_is_for_the_one_that_comes_with_it(project, film, tmp_path):
+    bring(project, film("earlier.mp4"))
+    bring(project, film("match.mp4"), write(tmp_path / "labels.csv", f"begin,end,label\n1,4,{HIT}"))
+    assert [strokes(project, at) for at in (0, 1)] == [[], [(1, 4, HIT)]]
+
+
+def test_folders_taken_for_plain_ones_say_how_to_make_them_classes(project, film):
+    film("Drive/1.mp4")
+    film("Putt/2.mp4")
+    assert "--folders classes" in bring(project, film.top).remarks[0]
+    assert bring(project, film.top, folders="classes").added["stroke"] == 2
+
+
+def test_an_empty_xml_file_beside_a_video_means_not_labelled(project, film):
+    plan = bring(project, film("a.mp4", ""))
+    assert not plan.problems and "a.xml: is empty" in plan.remarks[0]
+    assert described(project) == {"a.mp4": (None, False, [], [])}
+
+
+def test_xml_of_another_kind_is_refused_when_named_by_a_relative_path(project, tmp_path, monkeypatch):
+    write(tmp_path / "camera.xml", "<clip/>")
+    monkeypatch.chdir(tmp_path)
+    assert "is not TTStroke XML" in bring(project, Path("camera.xml")).problems[0]
 
 
 def test_the_whole_dataset_opens_as_distributed(project, film):

@@ -1,11 +1,18 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from PySide6.QtCore import Qt
 
 from tests.exchange import put, strokes, write
 from tests.videos import make_video
 from tests.windows import activate, dialog, press, settle
+from ttstroke_core.domain.span import Span
+from ttstroke_core.domain.stroke import Stroke
+from ttstroke_core.editing.edit import Edit
 from ttstroke_core.formats.catalogue import Format
+from ttstroke_core.jobs.importing import Choices, gather
 from ttstroke_gui.dialogs.label_mapping import LEAVE_OUT
+from ttstroke_gui.opening import Opening
 
 HIT = "Offensive Forehand Hit"
 
@@ -38,7 +45,7 @@ def test_a_table_is_asked_about_previewed_mapped_and_undone_in_one_step(qtbot, w
     qtbot.waitUntil(lambda: preview.summary.text() == "Adds 1 stroke.")
     assert strokes(project) == []
     press("Return")
-    assert strokes(project) == [(30, 60, HIT)]
+    qtbot.waitUntil(lambda: strokes(project) == [(30, 60, HIT)])
     activate(qtbot, window)
     press("Ctrl+Z")
     assert strokes(project) == []
@@ -59,6 +66,17 @@ def test_opening_a_folder_brings_its_labels_and_names_its_bad_video(qtbot, launc
     assert window.state.footage.name == "a.mp4" and len(window.state.sheet.strokes) == 1
     assert [label.name for label in window.state.labels] == ["Swing"]
     assert "b.mp4" in warnings[0] and not window.state.history.done
+
+
+def test_a_label_given_while_a_folder_opens_is_not_replaced_by_the_folders(qtbot, window, tmp_path):
+    state, table = window.state, write(tmp_path / "x.csv", "video,begin,end,label\nb.mp4,1,5,Swing")
+    opening = Opening(state, [table])
+    opening.queue = state.file_jobs
+    with ThreadPoolExecutor() as thread:
+        thread.submit(opening.publish, gather(state.project, [table], Choices()))
+    state.edit("Draw", Edit(added=(Stroke(Span(3, 9), state.labels.find(HIT).id),)))
+    qtbot.waitUntil(lambda: strokes(state.project, 1) == [(1, 5, "Swing")])
+    assert strokes(state.project) == [(3, 9, HIT)] and state.labels.find(HIT)
 
 
 @pytest.fixture

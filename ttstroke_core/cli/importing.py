@@ -60,6 +60,8 @@ def command(
         answers={key: answer for key, answer in answers.items() if answer is not None},
         labels={**dict(map(_pair, label or ())), **dict.fromkeys(skip_label or ())},
     )
+    if project.is_file():
+        raise FileError(project, "is a file. Give the project's folder first, and then what to import.")
     if not any(path.exists() for path in paths):
         raise FileError(paths[0], "there is no such file or folder.")
     with opened(project, create=True) as target, progress_bars() as progress:

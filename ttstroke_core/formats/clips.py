@@ -13,7 +13,7 @@ from ttstroke_core.errors import FileError
 from ttstroke_core.formats.json_files import json_bytes, read_json, shaped
 from ttstroke_core.formats.layout import CLIP_SOURCES, class_folder
 from ttstroke_core.formats.outgoing import Outgoing
-from ttstroke_core.names import file_name
+from ttstroke_core.names import file_name, located
 from ttstroke_core.progress import Progress
 from ttstroke_core.video.probe import open_footage
 from ttstroke_core.video.reader import DamagedFrame, Video
@@ -66,7 +66,7 @@ def remove_earlier(folder: Path, spare: Collection[Path]) -> None:
     if (folder / CLIP_SOURCES).is_file():
         names = read_sources(folder / CLIP_SOURCES)
         for path in (*folder.glob("*/*.mp4"), *folder.glob("*/*/*.mp4")):
-            if path.name in names and path.resolve() not in spare:
+            if path.name in names and located(path) not in spare:
                 path.unlink()
 
 

@@ -17,6 +17,8 @@ from ttstroke_core.formats.ttstroke_xml import Action, Classification, Detection
 
 def read(reading: Reading, beside: Footage | None = None) -> None:
     """Take either kind of XML. Detection XML is for the video that it lies `beside` or is named after."""
+    if beside and reading.path.is_file() and not reading.path.stat().st_size:
+        return reading.note("is empty, so its video counts as not labelled.")
     document = ttstroke_xml.read(reading.path)
     if isinstance(document, Classification):
         return _read_classes(reading, document)

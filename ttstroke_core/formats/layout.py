@@ -62,7 +62,12 @@ def survey(path: Path, labels: LabelSet | None = None, class_folders: bool | Non
     if path.is_file() and not is_video(path):
         return Contents(files=(path,))
     videos = [path] if path.is_file() else _outside_projects(find_videos(path), path)
-    files = _annotation_files(path.parent, deep=False) if path.is_file() else _annotation_files(path)
+    folders: dict[Path, list[Path]] = defaultdict(list)
+    for video in videos:
+        folders[video.parent].append(video)
+    # Videos are also found through linked folders, and their XML must come with them.
+    near = (file for folder in folders for file in _annotation_files(folder, deep=False))
+    files = sorted({*near, *_annotation_files(path)})
     if not videos:
         if not files:
             raise FileError(path, "holds no videos and no annotation files.")
@@ -70,9 +75,6 @@ def survey(path: Path, labels: LabelSet | None = None, class_folders: bool | Non
 
     xmls = {(file.parent, file.stem.casefold()): file for file in files if file.suffix.lower() == ".xml"}
     beside = {v: xmls.get((v.parent, v.name.casefold())) or xmls.get(_place(v)) for v in videos}
-    folders: dict[Path, list[Path]] = defaultdict(list)
-    for video in videos:
-        folders[video.parent].append(video)
     bare = {folder: inside for folder, inside in folders.items() if not any(map(beside.get, inside))}
     classes = {} if path.is_file() else _class_folders(bare, labels or LabelSet(), class_folders)
     splits = {folder: _split(folder, folder in classes, path) for folder in folders}

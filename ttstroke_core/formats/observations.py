@@ -11,6 +11,7 @@ from ttstroke_core.domain.labels import spelling
 from ttstroke_core.formats.reading import POINT, SECONDS, Interval, Reading
 from ttstroke_core.formats.times import number
 from ttstroke_core.video.probe import clock_of
+from ttstroke_core.wording import count
 
 SUGGESTED = "TTStroke suggestion "
 """Begins the comment of an event that a model made, and is followed by its score."""
@@ -61,7 +62,7 @@ def deliver(reading: Reading, observations: Sequence[Observation]) -> None:
     question = "Should a behaviour's modifiers be dropped, or joined to its name?"
     joined = bool(modified) and reading.choose("modifiers", question, ("drop", "join"), "drop") == "join"
     if modified and not joined:
-        reading.note(f"the modifiers of {modified:,} events were dropped. Keep them with --modifiers join.")
+        reading.note(f"dropped the modifiers of {count(modified, 'event')}. Keep them with --modifiers join.")
     intervals: dict[str, list[Interval]] = defaultdict(list)
     several = any(each.media for each in observations) and "video" not in reading.answers
     for each in observations:
@@ -73,8 +74,6 @@ def deliver(reading: Reading, observations: Sequence[Observation]) -> None:
             at = max(0, bisect_right(starts, start.time + 0.0006) - 1)
             if not each.media and several:
                 reading.leave_out("in a live observation, which has no video", f"“{each.name}”")
-            elif at == len(starts) - 1 < len(each.media) - 1:
-                reading.leave_out("after a video of unknown length", f"“{each.name}”")
             else:
                 label = f"{start.code} {_modifier(start)}" if joined else start.code
                 times = round(start.time - starts[at], 6), round(stop - starts[at], 6)
@@ -84,7 +83,7 @@ def deliver(reading: Reading, observations: Sequence[Observation]) -> None:
 
 
 def _starts(reading: Reading, observation: Observation) -> list[float]:
-    """When each video begins on the observation's clock, as far as their lengths are known."""
+    """When each video begins on the observation's clock, up to the first that the project lacks."""
     lengths = []
     for name in observation.media[:-1]:
         matches = reading.finder.matches(name)

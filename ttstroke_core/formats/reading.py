@@ -1,15 +1,15 @@
-"""What every reader works with: the project's videos, the person's answers, and where its findings go."""
+"""What every reader works with: the project's videos and the person's answers."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from ttstroke_core.domain.footage import Footage
 from ttstroke_core.domain.span import Span
 from ttstroke_core.errors import FileError
+from ttstroke_core.formats.findings import Arrival, Findings, Question, listed
 from ttstroke_core.formats.naming import VideoFinder
 from ttstroke_core.formats.times import number
 from ttstroke_core.formats.ttstroke_xml import Action, Detection
@@ -21,7 +21,6 @@ OWN_RATE = "video"
 UNKNOWN_VIDEO = "on a video that is not in the project"
 PAST_THE_END = "past the end of the video"
 POINT = "at a single instant (point event)"
-_NAMED = 8
 
 
 class Interval(NamedTuple):
@@ -34,52 +33,6 @@ class Interval(NamedTuple):
     score: float | None = None  # only a model's guess has one
 
 
-@dataclass(frozen=True)
-class Question:
-    """Something that a file leaves open. `key` is also the command-line option that answers it."""
-
-    key: str
-    text: str
-    options: tuple[str, ...]
-    answer: str | None = None  # given or assumed; None while it holds the file up
-    free: bool = False  # whether any text will do
-
-
-@dataclass(frozen=True)
-class Arrival:
-    """What one file says about one video, in frames."""
-
-    video: str
-    detection: Detection
-    clip: bool = False  # whether it makes the video a trimmed clip
-    reference: str = ""
-
-
-@dataclass
-class LeftOut:
-    """What cannot be carried over: how many for each reason, and where."""
-
-    places: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-
-    def add(self, reason: str, place: str, amount: int = 1) -> None:
-        if amount:
-            self.places[reason][place] += amount
-
-    def total(self, reason: str) -> int:
-        return self.places[reason].total() if reason in self.places else 0
-
-    def lines(self) -> list[str]:
-        return [f"Left out: {self.total(r):,} {r}: {listed(places)}." for r, places in self.places.items()]
-
-
-@dataclass
-class Findings:
-    arrivals: list[Arrival] = field(default_factory=list)
-    questions: dict[str, Question] = field(default_factory=dict)
-    left_out: LeftOut = field(default_factory=LeftOut)
-    notes: list[str] = field(default_factory=list)
-
-
 @dataclass
 class Reading:
     """One file being read."""
@@ -89,6 +42,7 @@ class Reading:
     answers: Mapping[str, str]
     found: Findings
     alone: bool = True  # whether it is the only file, so that a chosen video can only be meant for it
+    companion: str | None = None  # the one video that was imported together with it
 
     def choose(
         self, key: str, text: str, options: Sequence[str], default: str | None = None, free: bool = False
@@ -185,7 +139,7 @@ class Reading:
         """The video chosen for this file, or else the one that it is named after."""
         if not self.redirected and (namesake := self._named(self.own_reference)):
             return namesake
-        return self._chosen("Which video is it for?", None)
+        return self._chosen("Which video is it for?", self.companion)
 
     def _chosen(self, question: str, default: str | None) -> Footage | None:
         if not self.finder.videos:
@@ -220,11 +174,3 @@ def _last_part(reference: str) -> str:
 def foreign_rate(rate: float | None, video: Footage | None) -> float | None:
     """The rate, unless it is only the video's own, rounded."""
     return rate if rate and video and abs(rate / video.fps - 1) > 2e-4 else None
-
-
-def listed(names: Iterable[str], joiner: str = "and") -> str:
-    """The first few names in a sentence, and how many more there are."""
-    names = [name if len(name) < 90 else f"{name[:80]}…" for name in names]
-    if len(names) > _NAMED:
-        names[_NAMED - 1 :] = [f"{len(names) - _NAMED + 1:,} more"]
-    return f"{', '.join(names[:-1])} {joiner} {names[-1]}" if len(names) > 1 else "".join(names)

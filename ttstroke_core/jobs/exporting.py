@@ -53,6 +53,8 @@ def export(
     progress: Progress = SILENT,
 ) -> Exported:
     """Write the lead's strokes in these videos, or all. Nothing is written if a file is in the way."""
+    if out.is_file():
+        raise FileError(out, "is a file. Give a folder to export into.")
     done = Exported(out)
     outgoing = _outgoing(project, videos, suggestions, progress)
     if not outgoing:

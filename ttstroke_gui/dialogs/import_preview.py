@@ -1,6 +1,7 @@
 """What an import will add, how its labels map and what its files leave open."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from ttstroke_core.errors import TTStrokeError
-from ttstroke_core.formats.reading import Question, listed
+from ttstroke_core.formats.findings import Question, listed
 from ttstroke_core.jobs.importing import Choices, Kind, Plan, gather, make_plan
 from ttstroke_core.jobs.importing.delivery import Delivery
 from ttstroke_gui.dialogs.label_mapping import LabelMapping
@@ -30,7 +31,9 @@ class ImportPreview(Dialog):
         self._choices = Choices(me=state.me)
         self._job: Job | None = None
         self._delivery: Delivery | None = None
-        self.plan: Plan | None = None
+        self._thread = ThreadPoolExecutor(1, "import")
+        self._planning: Future[Plan] | None = None
+        self._confirmed = False
         self.answers: dict[str, QComboBox] = {}
 
         self.summary = text("", "title", wrap=True)
@@ -66,13 +69,14 @@ class ImportPreview(Dialog):
         self._stop()
         self.summary.setText("Reading…")
         self.go.setEnabled(False)
-        self._delivery = self.plan = None
+        self._delivery, self._confirmed = None, False
         job = Job("Reading the files", partial(gather, self._state.project, self._paths, self._choices))
         job.done = lambda delivery: None if job.cancelled.is_set() else self._show(delivery)
         self._job = job
         self._state.file_jobs.start(job)
 
     def _stop(self) -> None:
+        self._planning = None
         if self._job:
             self._job.cancel()
 
@@ -98,10 +102,7 @@ class ImportPreview(Dialog):
             self._fields.addWidget(text(title), at // 2, at % 2 * 2)
             self._fields.addWidget(field, at // 2, at % 2 * 2 + 1)
             field.show()
-        self._replan()
-        waiting = (box for box in self.answers.values() if box.currentIndex() < 0 and not box.currentText())
-        next(waiting, self.go).setFocus()
-        self.adjustSize()
+        self._replan(first=True)
 
     def _ask(self, question: Question) -> QComboBox:
         box = QComboBox(placeholderText="Choose…")
@@ -125,30 +126,45 @@ class ImportPreview(Dialog):
         self._choices = replace(self._choices, **changes)  # type: ignore[arg-type]
         self._replan()
 
-    def _replan(self) -> None:
-        if (delivery := self._delivery) is None:
-            return
-        waiting = [question.text for question in delivery.questions.values() if question.answer is None]
-        try:
-            self.plan = plan = make_plan(self._state.project, delivery, self._choices)
-        except TTStrokeError as error:
-            self.plan, summary, remarks = None, "This cannot be imported.", [str(error)]
-        else:
-            problems = [
-                problem for problem in plan.problems if not any(asked in problem for asked in waiting)
-            ]
-            failed = problems and not plan.steps
-            summary = "This cannot be imported." if failed else plan.summary(done=False)
-            remarks = [*problems, *plan.remarks]
-        self.summary.setText(waiting[0] if waiting else summary)
-        self.mapping.show_rows(self.plan.labels if self.plan else [])
-        self.remarks.setPlainText("\n".join(remarks))
-        self.remarks.setVisible(bool(remarks))
-        self.go.setEnabled(bool(self.plan and self.plan.steps))
+    def _replan(self, first: bool = False) -> None:
+        """On a thread, as a large import takes a while to compare with the project."""
+        if (delivery := self._delivery) is not None:
+            self._planning = self._thread.submit(make_plan, self._state.project, delivery, self._choices)
+            post, planned = self._state.file_jobs.post, partial(self._planned, delivery, first)
+            self._planning.add_done_callback(lambda future: post(partial(planned, future)))
 
-    def _import(self) -> None:
-        self._choose(annotator=self.annotator.text().strip() or None)  # The project may have moved on, too.
-        if plan := self.plan:
+    def _planned(self, delivery: Delivery, first: bool, future: Future[Plan]) -> None:
+        if future is not self._planning:
+            return
+        try:
+            plan = future.result()
+        except TTStrokeError as error:
+            plan = Plan(problems=[str(error)])
+        if self._confirmed and plan.steps:
             self._state.do(plan.change)
             self._state.say(plan.summary(done=True))
             self.accept()
+            return
+        self._confirmed = False
+        self._describe(plan, [each.text for each in delivery.questions.values() if each.answer is None])
+        if first:
+            waiting = (
+                box for box in self.answers.values() if box.currentIndex() < 0 and not box.currentText()
+            )
+            next(waiting, self.go).setFocus()
+            self.adjustSize()
+
+    def _describe(self, plan: Plan, questions: Sequence[str]) -> None:
+        problems = [problem for problem in plan.problems if not any(each in problem for each in questions)]
+        summary = "This cannot be imported." if problems and not plan.steps else plan.summary(done=False)
+        remarks = [*problems, *plan.remarks]
+        self.summary.setText(questions[0] if questions else summary)
+        self.mapping.show_rows(plan.labels)
+        self.remarks.setPlainText("\n".join(remarks))
+        self.remarks.setVisible(bool(remarks))
+        self.go.setEnabled(bool(plan.steps))
+
+    def _import(self) -> None:
+        """Plans once more, since a job may have changed the project meanwhile."""
+        self._confirmed = True
+        self._choose(annotator=self.annotator.text().strip() or None)

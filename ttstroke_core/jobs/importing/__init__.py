@@ -5,11 +5,12 @@ from pathlib import Path
 
 from ttstroke_core.jobs.importing.choices import Choices, Kind
 from ttstroke_core.jobs.importing.delivery import gather
-from ttstroke_core.jobs.importing.plan import Plan, make_plan
+from ttstroke_core.jobs.importing.plan import Plan
+from ttstroke_core.jobs.importing.planner import make_plan
 from ttstroke_core.progress import SILENT, Progress
 from ttstroke_core.storage.project import Project
 
-__all__ = ["Choices", "Kind", "Plan", "gather", "import_paths", "make_plan"]
+__all__ = ["Choices", "Kind", "Plan", "gather", "import_paths", "make_plan", "reopen"]
 
 
 def import_paths(
@@ -27,3 +28,8 @@ def import_paths(
         plan.change.apply(project)
         project.save()
     return plan
+
+
+def reopen(project: Project, paths: Sequence[Path], *, progress: Progress) -> None:
+    """Publish deliveries of what is new in these paths: perhaps a first video, and then all of it."""
+    progress.publish(gather(project, paths, Choices(reopening=True), progress))

@@ -16,7 +16,5 @@ class Choices:
     annotator: str | None = None  # whose set of labels it goes into; without one, each video's lead's
     me: str | None = None  # the lead of a video that nobody has started
     answers: Mapping[str, str] = field(default_factory=dict)  # to the files' questions, by key
-    labels: Mapping[str, str | None] = field(
-        default_factory=dict
-    )  # a name to another, to "" or to None (drop)
+    labels: Mapping[str, str | None] = field(default_factory=dict)  # each name's `LabelRow.target`
     reopening: bool = False  # take only what is new since the path was last opened

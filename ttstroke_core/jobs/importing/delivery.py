@@ -10,13 +10,15 @@ from pathlib import Path
 from ttstroke_core.domain.footage import Footage
 from ttstroke_core.errors import FileError
 from ttstroke_core.formats import dataset, readers
+from ttstroke_core.formats.findings import Arrival, Findings, Question, listed
 from ttstroke_core.formats.layout import Contents, Found, survey
 from ttstroke_core.formats.naming import VideoFinder, shared_folders
-from ttstroke_core.formats.reading import UNKNOWN_VIDEO, Arrival, Findings, Question, Reading, listed
+from ttstroke_core.formats.reading import UNKNOWN_VIDEO, Reading
 from ttstroke_core.formats.ttstroke_xml import OtherXml
 from ttstroke_core.jobs.importing.choices import Choices
 from ttstroke_core.jobs.importing.newcomers import records
 from ttstroke_core.jobs.importing.videos import Recogniser
+from ttstroke_core.names import located
 from ttstroke_core.progress import SILENT, Progress
 from ttstroke_core.storage.project import Project
 from ttstroke_core.video.files import is_video
@@ -51,20 +53,18 @@ def gather(
             delivery.arrivals.append(Arrival(video.id, dataset.clip_of(video, found.label), clip=True))
         elif found.xml and video.id not in settled:
             jobs.append((found.xml, partial(dataset.read, beside=video)))
+    named = set(map(located, paths))
     jobs += [(file, readers.read) for file in contents.files]
+    companion = str(finder.names[delivery.videos[0].id]) if len(contents.videos) == len(met) == 1 else None
     for path, read in progress.track("Reading annotations", jobs):
-        _read(
-            Reading(path, finder, choices.answers, delivery, alone=len(contents.files) == 1),
-            read,
-            delivery,
-            named=path in paths,
-        )
+        reading = Reading(path, finder, choices.answers, delivery, len(contents.files) == 1, companion)
+        _read(reading, read, delivery, named=located(path) in named)
     delivery.arrivals = [arrival for arrival in delivery.arrivals if arrival.video not in settled]
     _drop_namesakes(delivery, finder)
     if delivery.left_out.total(UNKNOWN_VIDEO) and not delivery.arrivals and not delivery.videos:
         names = listed(path.name for path in paths)
         delivery.problems.append(
-            f"{names}: names no video of this project. Import the video too, or use --video."
+            f"{names}: names no video of this project. Import its videos too, or give --video for a lone one."
         )
     return delivery
 
@@ -79,21 +79,27 @@ def _survey(project: Project, paths: Sequence[Path], choices: Choices, delivery:
     for path in [*paths, *([chosen] if is_video(chosen) and not known and chosen.is_file() else [])]:
         with _noting(delivery):
             contents = survey(path, project.labels, meaning)
-            videos |= {found.path.resolve(): found for found in contents.videos}
+            videos |= {located(found.path): found for found in contents.videos}
             files += contents.files
             strays += contents.strays
-            if any(found.path.parent != path for found in contents.videos) and path.is_dir():
-                taken = "classes" if any(found.label is not None for found in contents.videos) else "plain"
-                question = "Are the sub-folders classes of trimmed clips, or plain folders?"
-                delivery.questions["folders"] = Question("folders", question, tuple(FOLDER_MEANINGS), taken)
+            if path.is_dir():
+                _ask_about_folders(path, contents.videos, choices, delivery)
     beside = {found.xml for found in videos.values() if "video" not in choices.answers}
     if (unread := [file.name for file in strays if file not in files]) and not choices.reopening:
-        delivery.notes.append(
-            f"Not read, as no video has the same name: {listed(unread)}. Import such files by themselves."
-        )
+        delivery.notes.append(f"Not read: {listed(unread)}. Import such files by themselves.")
     return Contents(
         tuple(videos.values()), tuple(file for file in dict.fromkeys(files) if file not in beside)
     )
+
+
+def _ask_about_folders(top: Path, videos: Sequence[Found], choices: Choices, delivery: Delivery) -> None:
+    if inner := [found for found in videos if not found.path.parent.samefile(top)]:
+        taken = "classes" if any(found.label is not None for found in videos) else "plain"
+        question = "Are the sub-folders classes of trimmed clips, or plain folders?"
+        delivery.questions["folders"] = Question("folders", question, tuple(FOLDER_MEANINGS), taken)
+        explained = any(found.trimmed or found.xml or found.split for found in inner)
+        if not (explained or choices.reopening or "folders" in choices.answers):
+            delivery.notes.append(f"{top.name}: if its sub-folders are labels, give --folders classes.")
 
 
 def _meet(

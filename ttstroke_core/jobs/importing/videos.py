@@ -10,6 +10,7 @@ from ttstroke_core.errors import FileError
 from ttstroke_core.formats.clips import read_sources
 from ttstroke_core.formats.layout import Found, clip_sources
 from ttstroke_core.jobs.pipeline import Within
+from ttstroke_core.names import located
 from ttstroke_core.progress import Progress
 from ttstroke_core.storage.project import Project
 from ttstroke_core.video.files import fingerprint
@@ -21,17 +22,17 @@ class Recogniser:
         self.notes: list[str] = []
         self.problems: list[str] = []
         self._project, self._progress = project, progress
-        self._here = {each.path.resolve() for each in found}
+        self._here = {located(each.path) for each in found}
         self._by_print: dict[str, list[Footage]] = defaultdict(list)
         for video in map(project.video, project.files.names("videos")):
             self._by_print[video.fingerprint].append(video)
         self._by_path = {video.path: video for video in project.videos}
         self._added = 0
-        self._sources = cache(lambda folder: (file := clip_sources(folder)) and cache(read_sources)(file))
+        self._sources = cache(read_sources)
 
     def recognise(self, found: Found) -> Footage:
         """The video as the project will have it: known, relinked or new."""
-        path = found.path.resolve()
+        path = located(found.path)
         same = self._by_print[fingerprint(path)]
         if known := next((video for video in same if video.path == path), None):
             return known
@@ -44,8 +45,8 @@ class Recogniser:
                 f"{path}: is not the video that was labelled under this name, so it is added as a new one. "
                 "The old labels wait for their own video: import it from wherever it now lies."
             )
-        sources = self._sources(found.path.parent) if found.trimmed else None
-        recording = (sources or {}).get(found.path.name, footage.recording)
+        listing = clip_sources(found.path.parent) if found.trimmed else None
+        recording = (self._sources(listing) if listing else {}).get(path.name, footage.recording)
         self._added += 1
         footage = replace(footage, split=found.split, trimmed=found.trimmed, recording=recording)
         return self._project.adopted(footage, self._added)
@@ -57,7 +58,7 @@ class Recogniser:
         return video.path not in self._here and found.split in (None, video.split)
 
     def _relinked(self, video: Footage, found: Found, same: list[Footage]) -> Footage:
-        path = found.path.resolve()
+        path = located(found.path)
         same.remove(video)
         if video.name != path.name and _in_place(video):
             self.notes.append(f"{path.name} is a copy of {video.name}, which the project already has.")

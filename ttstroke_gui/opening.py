@@ -1,0 +1,57 @@
+"""Taking in whatever is new in a video or folder that has been opened."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from ttstroke_core.jobs.importing import Choices, Plan, make_plan, reopen
+from ttstroke_core.jobs.importing.delivery import Delivery
+from ttstroke_core.names import located
+from ttstroke_gui.jobs import Job
+from ttstroke_gui.state import State
+
+_SHOWN = 3
+
+
+class Opening(Job):
+    """Opening is no edit, so it stays out of the undo history."""
+
+    def __init__(self, state: State, paths: Sequence[Path]) -> None:
+        super().__init__("Opening", partial(reopen, state.project, paths), self._finish, lambda take: take())
+        self._state, self._first = state, located(paths[0])
+        self._wanted: str | None = None
+        self._messages: list[str] = []
+
+    def publish(self, news: object) -> None:
+        """This runs on the queue's thread, so the window does not wait for the plan."""
+        assert isinstance(news, Delivery)
+        edits, plan = self._edits(), None
+        with suppress(Exception):  # The window's thread will meet it too, and report it.
+            plan = self._plan(news)
+        super().publish(partial(self._take, news, plan, edits))
+
+    def _edits(self) -> list[int]:
+        return list(map(id, self._state.history.done))
+
+    def _plan(self, delivery: Delivery) -> Plan:
+        return make_plan(self._state.project, delivery, Choices(me=self._state.me))
+
+    def _take(self, delivery: Delivery, plan: Plan | None, edits: list[int]) -> None:
+        if plan is None or edits != self._edits():  # A label given just now must not be planned away.
+            plan = self._plan(delivery)
+        if plan.steps:
+            plan.change.apply(self._state.project)
+            self._state.applied(plan.change)
+        self._wanted = next((video.id for video in delivery.videos if video.path == self._first), None)
+        self._messages = [*plan.problems, *(plan.remarks if plan.steps else ())]
+
+    def _finish(self, _: None) -> None:
+        state, messages = self._state, self._messages
+        if messages:
+            more = f"\n…and {len(messages) - _SHOWN} more." if len(messages) > _SHOWN else ""
+            state.warn("\n".join(messages[:_SHOWN]) + more)
+        if self._wanted and not (state.footage and state.footage.id == self._wanted):
+            state.open_video(self._wanted)
+        elif state.arriving:
+            state.open_video(next((video.id for video in state.project.videos), None))
