@@ -1,6 +1,7 @@
 """The `ttstroke-gui` command. Worker processes import this module too, so it imports little."""
 
 import argparse
+import gc
 import signal
 import sys
 from pathlib import Path
@@ -27,8 +28,8 @@ def main() -> None:
     heartbeat = QTimer(interval=250)  # Python sees a signal only while it is running code.
     heartbeat.timeout.connect(lambda: None)
     heartbeat.start()
-    # Python's thread that saves, and its decoders, must not keep the window waiting for its turn.
-    sys.setswitchinterval(0.001)
+    sys.setswitchinterval(0.001)  # Other threads must not keep the window waiting for its turn.
+    gc.set_threshold(20_000, 20, 50)  # By default, collecting is half the cost of loading many strokes.
     try:
         if arguments.demo:
             launcher.open_demo()
