@@ -4,7 +4,6 @@ python -m benchmarks.timeline
 """
 
 import os
-import sys
 import tempfile
 import time
 from dataclasses import replace
@@ -159,7 +158,6 @@ def cutting(window) -> float:
 
 def open_window(folder: Path):
     os.environ["TTSTROKE_HOME"] = str(folder / "home")
-    sys.setswitchinterval(0.001)  # As the application does.
     window = Launcher().open(crowded_project(folder / "project", long_video(), STROKES, SUGGESTIONS).folder)
     window.resize(1366, 768)
     window.workbench.timeline.canvas.viewport().installEventFilter(Paints(window))

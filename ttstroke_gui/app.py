@@ -1,7 +1,6 @@
 """The `ttstroke-gui` command. Worker processes import this module too, so it imports little."""
 
 import argparse
-import gc
 import signal
 import sys
 from pathlib import Path
@@ -28,8 +27,6 @@ def main() -> None:
     heartbeat = QTimer(interval=250)  # Python sees a signal only while it is running code.
     heartbeat.timeout.connect(lambda: None)
     heartbeat.start()
-    sys.setswitchinterval(0.001)  # Other threads must not keep the window waiting for its turn.
-    gc.set_threshold(20_000, 20, 50)  # By default, collecting is half the cost of loading many strokes.
     try:
         if arguments.demo:
             launcher.open_demo()

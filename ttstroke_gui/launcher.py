@@ -1,5 +1,7 @@
 """Opens things, each project in a window that takes the place of the last."""
 
+import gc
+import sys
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -32,6 +34,8 @@ class Launcher:
     def __init__(self) -> None:
         self.window: MainWindow | None = None
         self.start_screen: StartScreen | None = None
+        sys.setswitchinterval(0.001)  # Other threads must not keep the window waiting for its turn.
+        gc.set_threshold(20_000, 20, 50)  # By default, collecting is half the cost of loading many strokes.
         theme.use(text_setting("theme", "dark"))
 
     @property
