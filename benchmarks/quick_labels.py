@@ -6,7 +6,6 @@ FOLDER holds SPLIT/CLASS/SCENE_ID.mp4. Training and labelling are the product's 
 """
 
 import sys
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +16,6 @@ from ttstroke_core.domain.lesson import Lesson, TrainingSet
 from ttstroke_core.domain.options import RunOptions, TrainOptions
 from ttstroke_core.domain.stroke import Stroke
 from ttstroke_core.ml.quick.labeller import train_labeller
-from ttstroke_core.ml.quick.players import find_players
 from ttstroke_core.progress import SILENT
 from ttstroke_core.video.files import find_videos
 from ttstroke_core.video.probe import probe
@@ -53,7 +51,6 @@ def main(folder):
     videos = [replace(probe(path), trimmed=True) for path in find_videos(folder)]
     labels = LabelSet().including(video.path.parent.name for video in videos)
     clips = [Lesson(v, None, (Stroke(v.span, labels.find(v.path.parent.name).id),), ()) for v in videos]
-    print("players found:", dict(Counter("/".join(p.name for p in find_players(v)) for v in videos)))
     print(f"{'held out':<22}{'clips':>6}{'accuracy':>10}{'confidence':>12}{'motion alone':>14}")
     folds = []
     for name in sorted(set(map(scene, clips))):

@@ -2,7 +2,6 @@ from dataclasses import astuple, replace
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QShortcut
 
 from tests import samples
 from tests.figures import film
@@ -80,11 +79,7 @@ def test_regions_are_drawn_but_stay_put_until_they_are_being_corrected(bar, stat
 
 def test_a_click_picks_the_player_to_rename_or_ignore(qtbot, bar, state):
     bar.drag((0.75, 0.5), (0.75, 0.5))
-    QShortcut(Qt.Key.Key_Return, bar.window(), lambda: bar.warnings.append("Enter went to the window"))
-    bar.window().activateWindow()
-    qtbot.waitUntil(bar.window().isActiveWindow)
     for name in ("left ", " ", "<b>Ma&Long"):
-        bar.name.setFocus()
         bar.name.selectAll()
         qtbot.keyClicks(bar.name, name)
         qtbot.keyClick(bar.name, Qt.Key.Key_Return)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import cast
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QFrame, QLineEdit, QSizePolicy
 
 from ttstroke_core.domain.footage import Player
@@ -23,15 +23,6 @@ from ttstroke_gui.widgets import IconButton, button, row, text
 _SHOWN = "players/shown"
 
 
-class NameField(QLineEdit):
-    def event(self, event: QEvent) -> bool:
-        # Enter must end the name, and not accept a suggestion.
-        if event.type() == QEvent.Type.ShortcutOverride:
-            event.accept()
-            return True
-        return super().event(event)
-
-
 class PlayerRegions(QFrame):
     """Shows the players on the picture. While they are being corrected, it is a bar above it."""
 
@@ -41,7 +32,7 @@ class PlayerRegions(QFrame):
         self._state, self._picture = state, panel.picture
         self.boxes = PlayerBoxes(state, panel.picture, self._select, partial(self._update, "Move a player"))
         self.boxes.shown = text_setting(_SHOWN) != "no"
-        self.name, self.ignore = NameField(maxLength=60), QCheckBox("Ignore")
+        self.name, self.ignore = QLineEdit(maxLength=60), QCheckBox("Ignore")
         self.name.setFixedWidth(130)
         self.name.setAccessibleName("Player's name")
         self.ignore.setToolTip("Suggest nothing for this player, and learn nothing from them")

@@ -15,13 +15,12 @@ Pair = tuple[Body, Body]
 _GLANCE = RATE // 2  # Steps in which a player moves every limb, yet stays in one place.
 _SAMPLED = (1 / 6, 1 / 2, 5 / 6)  # Where a long video is looked at; its start is often only the set-up.
 _STRONG, _FAINT = 2, 1  # The least strength of a player, and of a distant opponent.
-_TOGETHER = 0.45  # Opponents move in at least this share of the glances in which anybody does.
 
 
 def find_players(footage: Footage, progress: Progress = SILENT) -> tuple[Player, ...]:
     """One player, or two opponents. The same video always gives the same answer."""
     with Motion(footage) as motion:
-        found = motion.cached(0, "regions", ["names", "regions"], lambda: _search(motion, progress))
+        found = motion.cached(0, "found", ["names", "regions"], lambda: _search(motion, progress))
     return tuple(
         Player(str(number), str(name), Region(*box))
         for number, (name, box) in enumerate(zip(found["names"], found["regions"].tolist(), strict=True), 1)
@@ -51,11 +50,12 @@ def _regions(glances: Sequence[Pair], shape: tuple[int, int]) -> dict[str, Regio
     across = [pair for pair in across if _face_across(*pair, shape[1])]
     along = [(a, b) if a.bottom > b.bottom else (b, a) for a, b in pairs]
     along = [pair for pair in along if _face_along(*pair)]
-    if max(len(across), len(along)) < _TOGETHER * len(glances):
-        return {"Player": _around([first for first, _ in glances], shape, stray=0.02)}
-    if len(along) > len(across):
+    # Opponents move together much of the time, which a passer-by does not.
+    if len(along) > max(len(across), len(glances) / 2):
         near, far = zip(*along, strict=True)
         return {"Near": _around(near, shape), "Far": _around(far, shape)}
+    if len(across) < len(glances) / 2:
+        return {"Player": _around([first for first, _ in glances], shape, stray=0.02)}
     left, right = (_around(bodies, shape) for bodies in zip(*across, strict=True))
     net = float(np.median([one.x + other.x for one, other in across])) / 2 / shape[1]
     return {
