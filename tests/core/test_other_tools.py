@@ -148,3 +148,11 @@ UPLOAD = "/data/upload/1/0a1b2c3d-a%20b.mp4"
 def test_label_studio_exports_are_at_the_videos_rate_unless_told(project, tmp_path, task, rate, expected):
     plan = bring(project, write(tmp_path / "x.json", json.dumps([task])), **rate)
     assert (strokes(project), plan.remarks) == ([expected], ["Left out: 1 with no start or no end: x.json."])
+
+
+def test_chained_videos_are_not_guessed_at_when_the_first_is_missing(tmp_path):
+    project = project_with(tmp_path, "second.mp4")
+    rows = "Media file,Behavior,Status,Start (s),Stop (s)\nfirst.mp4,s,STATE,1,2\nsecond.mp4,s,STATE,4,5"
+    plan = bring(project, write(tmp_path / "events.csv", rows), video="second.mp4")
+    assert strokes(project) == []
+    assert plan.remarks == ["Left out: 2 on a video that is not in the project: first.mp4."]

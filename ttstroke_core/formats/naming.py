@@ -52,7 +52,7 @@ class VideoFinder:
 
     def matches(self, reference: str) -> list[Footage]:
         """The videos that fit best: none, one, or several that the reference does not tell apart."""
-        *folders, name = re.split(r"[/\\]", _fold(reference.strip()))
+        *folders, name = parts_of(_fold(reference.strip()))
         stem = PurePosixPath(name).stem if PurePosixPath(name).suffix in SUFFIXES else name
         # ActivityNet's ids come with or without "v_".
         keys = (name, stem, stem.removeprefix("v_"), f"v_{stem}")
@@ -60,6 +60,11 @@ class VideoFinder:
         shared = [shared_folders(folders, video) for video in named]
         best = max(shared, default=0)
         return [video for video, count in zip(named, shared, strict=True) if count == best]
+
+
+def parts_of(reference: str) -> list[str]:
+    """The folders and name in a path from any system."""
+    return re.split(r"[/\\]", reference)
 
 
 def shared_folders(folders: Sequence[str], video: Footage) -> int:

@@ -74,6 +74,8 @@ def deliver(reading: Reading, observations: Sequence[Observation]) -> None:
             at = max(0, bisect_right(starts, start.time + 0.0006) - 1)
             if not each.media and several:
                 reading.leave_out("in a live observation, which has no video", f"“{each.name}”")
+            elif at == len(starts) - 1 < len(each.media) - 1:  # It may be on this video or any after it.
+                reading.leave_unplaced(each.media[at], 1)
             else:
                 label = f"{start.code} {_modifier(start)}" if joined else start.code
                 times = round(start.time - starts[at], 6), round(stop - starts[at], 6)

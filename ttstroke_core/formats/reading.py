@@ -1,6 +1,5 @@
 """What every reader works with: the project's videos and the person's answers."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ from ttstroke_core.domain.footage import Footage
 from ttstroke_core.domain.span import Span
 from ttstroke_core.errors import FileError
 from ttstroke_core.formats.findings import Arrival, Findings, Question, listed
-from ttstroke_core.formats.naming import VideoFinder
+from ttstroke_core.formats.naming import VideoFinder, parts_of
 from ttstroke_core.formats.times import number
 from ttstroke_core.formats.ttstroke_xml import Action, Detection
 from ttstroke_core.video.probe import clock_of
@@ -78,7 +77,7 @@ class Reading:
         """The video that each reference means, if the project has it. An empty reference names none."""
         found = {name: self._named(name) if name else self._unnamed() for name in dict.fromkeys(references)}
         if len(found) == 1 and self.alone and not any(found.values()):
-            return {name: self._chosen(f"Which video is {_last_part(name)}?", "") for name in found}
+            return {name: self._chosen(f"Which video is {parts_of(name)[-1]}?", "") for name in found}
         return found
 
     def add_all(self, intervals: Mapping[str, Sequence[Interval]], rate: float | None = None) -> None:
@@ -101,7 +100,7 @@ class Reading:
     def leave_unplaced(self, reference: str, amount: int) -> None:
         several = len(self.finder.matches(reference)) > 1
         reason = "on a name that fits several videos (add its folder)" if several else UNKNOWN_VIDEO
-        self.found.left_out.add(reason, _last_part(reference) or self.path.name, amount)
+        self.found.left_out.add(reason, parts_of(reference)[-1] or self.path.name, amount)
 
     def actions(
         self, video: Footage, intervals: Sequence[Interval], rate: float | None
@@ -165,10 +164,6 @@ class Reading:
     def own_reference(self) -> str:
         """The file's own path, as a reference to the video that it is named after."""
         return str(self.path.with_suffix(""))
-
-
-def _last_part(reference: str) -> str:
-    return re.split(r"[/\\]", reference)[-1]
 
 
 def foreign_rate(rate: float | None, video: Footage | None) -> float | None:

@@ -1,6 +1,5 @@
 """The slow half of an import: finding, probing and reading. It changes nothing."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -12,7 +11,7 @@ from ttstroke_core.errors import FileError
 from ttstroke_core.formats import dataset, readers
 from ttstroke_core.formats.findings import Arrival, Findings, Question, listed
 from ttstroke_core.formats.layout import Contents, Found, survey
-from ttstroke_core.formats.naming import VideoFinder, shared_folders
+from ttstroke_core.formats.naming import VideoFinder, parts_of, shared_folders
 from ttstroke_core.formats.reading import UNKNOWN_VIDEO, Reading
 from ttstroke_core.formats.ttstroke_xml import OtherXml
 from ttstroke_core.jobs.importing.choices import Choices
@@ -145,17 +144,13 @@ def _read(reading: Reading, read: Callable[[Reading], None], delivery: Delivery,
 def _drop_namesakes(delivery: Delivery, finder: VideoFinder) -> None:
     """Labels for day1/match.mp4 are not for day2/match.mp4, even where the project has only that one."""
     videos = {video.id: video for video in finder.videos}
+    placed = [(arrival, parts_of(arrival.reference)[:-1]) for arrival in delivery.arrivals]
     # Siblings are references that differ only in their innermost folder.
-    places = [re.split(r"[/\\]", arrival.reference)[:-1] for arrival in delivery.arrivals]
-    pairs = list(zip(delivery.arrivals, places, strict=True))
-    claimed = {(a.video, *place[:-1]) for a, place in pairs if shared_folders(place, videos[a.video])}
+    claimed = {(a.video, *place[:-1]) for a, place in placed if shared_folders(place, videos[a.video])}
     delivery.arrivals = []
-    for arrival, place in pairs:
-        if (
-            place
-            and (arrival.video, *place[:-1]) in claimed
-            and not shared_folders(place, videos[arrival.video])
-        ):
+    for arrival, place in placed:
+        has_sibling = place and (arrival.video, *place[:-1]) in claimed
+        if has_sibling and not shared_folders(place, videos[arrival.video]):
             delivery.left_out.add(UNKNOWN_VIDEO, arrival.reference, len(arrival.detection.actions))
         else:
             delivery.arrivals.append(arrival)
