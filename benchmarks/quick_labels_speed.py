@@ -59,8 +59,8 @@ def main(folder):
     footage = probe(folder / "practice.mp4")
     Motion(footage).prepare()
     footage = timed("find the players, motion cached", lambda: with_players(footage))
-    first, rest = (Lesson(footage, None, tuple(part), ()) for part in (strokes[:1], strokes[1:]))
-    if not timed("first stroke, loading the backbone", lambda: train([first])).backbone:
+    first, rest = (Lesson(footage, None, tuple(part), ()) for part in (strokes[:4], strokes[4:]))
+    if not timed("first 4 strokes, loading the backbone", lambda: train([first])).backbone:
         sys.exit("The backbone is neither on disk nor within reach.")
     seconds = sum(len(stroke.span) for stroke in rest.strokes) / footage.fps
     timed(f"features of {len(rest.strokes)} more strokes, {seconds:.0f} s of play", lambda: train([rest]))

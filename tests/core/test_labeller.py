@@ -100,6 +100,11 @@ def test_a_generated_video_never_asks_for_the_backbone(footage):
     assert not progress.notes
 
 
+def test_a_single_class_needs_no_backbone(footage, crops):
+    assert names(train(lesson(footage, ["up", "up"])), footage, SPANS[5:7]) == ["up", "up"]
+    assert not crops
+
+
 def test_strokes_without_a_known_label_teach_nothing(footage):
     assert train(lesson(footage, [None, "deleted"])) is None
     labeller = train(lesson(footage, ["up", None, "down", "deleted"]))

@@ -19,6 +19,8 @@ def prepare_looks(project: Project, videos: Sequence[str], *, progress: Progress
 
     This never downloads and never complains: Retrain does both, when the person has asked for something.
     """
+    if len(project.labels) < 2:
+        return []
     deadline = time.monotonic() + _TURN
     for at, video in enumerate(videos):
         with suppress(TTStrokeError):

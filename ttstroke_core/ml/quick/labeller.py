@@ -104,11 +104,12 @@ class Labeller:
 def train_labeller(data: TrainingSet, options: TrainOptions, progress: Progress) -> Labeller | None:
     """Learn the labels of the training strokes. None if no stroke has one."""
     videos = examples(data)
-    if not any(example.label for found in videos.values() for example in found):
+    wanted = {example.label for found in videos.values() for example in found}
+    if not any(wanted):
         return None
     # Features learnt from photographs add nothing on drawn figures, and the demo must need no network.
     drawn = all(footage.synthetic for footage in videos)
-    backbone = None if drawn else _fetch_backbone(options.device, progress)
+    backbone = None if drawn or len(wanted) == 1 else _fetch_backbone(options.device, progress)
     described = describe_examples(videos, backbone, progress)
     taught = {label for label, _ in described}
     labels = tuple(label for label in data.labels if label in taught)
