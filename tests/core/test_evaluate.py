@@ -101,3 +101,21 @@ def test_truth_without_labels_is_refused(tmp_path, ttstroke):
         "nothing to score against"
         in ttstroke("evaluate", tmp_path / "test", tmp_path / "test", fails=True).stderr
     )
+
+
+def test_the_truth_picks_its_kind_from_an_export_with_both(tmp_path):
+    strokes(tmp_path / "export/match.xml", (10, 20))
+    classes(tmp_path / "export/classes.xml", {"1.mp4": "Swing"})
+    strokes(tmp_path / "matches/match.xml", (10, 20))
+    write(tmp_path / "clips/Swing/1.mp4")
+    assert evaluate(tmp_path / "matches", tmp_path / "export").scores == {"map": 1, "iou": 1}
+    assert evaluate(tmp_path / "clips", tmp_path / "export").scores == {"accuracy": 1}
+    with pytest.raises(FileError, match="one task at a time"):
+        evaluate(tmp_path / "export", tmp_path / "export")
+
+
+def test_linked_class_folders_are_truth(tmp_path):
+    (tmp_path / "truth").mkdir()
+    (tmp_path / "truth/Swing").symlink_to(write(tmp_path / "store/1.mp4").parent, target_is_directory=True)
+    run = classes(tmp_path / "run.xml", {"1.mp4": "Swing"})
+    assert evaluate(tmp_path / "truth", run).scores == {"accuracy": 1}

@@ -16,7 +16,7 @@ from ttstroke_core.domain.ttstroke21 import ttstroke21_labels
 from ttstroke_core.errors import FileError
 from ttstroke_core.formats.layout import survey
 from ttstroke_core.formats.ttstroke_xml import UNKNOWN, Classification, Detection, OtherXml, read
-from ttstroke_core.video.files import is_video
+from ttstroke_core.video.files import find_videos, is_video
 
 Name = PurePosixPath
 
@@ -34,9 +34,11 @@ class Evaluation:
 
 def evaluate(truth: Path, predictions: Path) -> Evaluation:
     true, predicted = _xml_in(truth), _xml_in(predictions)
-    kinds = {type(content) for content in predicted.values()} or {type(c) for c in true.values()}
+    kinds = set(map(type, predicted.values()))
+    if len(kinds) != 1:  # An export holds both kinds, so the truth says which is meant.
+        kinds = set(map(type, true.values()))
     if len(kinds) > 1:
-        raise FileError(predictions, "holds both detection and classification XML. Score one task at a time.")
+        raise FileError(truth, "holds both detection and classification XML. Score one task at a time.")
     if kinds == {Detection}:
         return _detection(truth, _detections(true), _detections(predicted))
     return _classification(truth, true.values(), _classes(predictions, predicted.values()))
@@ -113,7 +115,7 @@ def _classes(place: Path, files: Iterable[Detection | Classification]) -> dict[N
 
 
 def _class_folders(place: Path) -> dict[Name, str | None]:
-    if not place.is_dir() or not any(map(is_video, place.rglob("*"))):
+    if not place.is_dir() or not find_videos(place):
         return {}
     top = os.path.abspath(place)  # noqa: PTH100 - as `survey` gives its paths.
     clips = (clip for clip in survey(place, class_folders=True).videos if clip.label is not None)
