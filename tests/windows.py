@@ -16,7 +16,11 @@ def press(*keys):
     """Send keys such as "Ctrl+Z" to whatever has the focus."""
     for name in keys:
         QApplication.processEvents()
-        window = QApplication.activeModalWidget() or QApplication.activeWindow()
+        window = (
+            QApplication.activePopupWidget()
+            or QApplication.activeModalWidget()
+            or QApplication.activeWindow()
+        )
         key = QKeySequence(name)[0]
         QTest.keyClick(window.focusWidget() or window, key.key(), key.keyboardModifiers())
     QApplication.processEvents()

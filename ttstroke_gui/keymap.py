@@ -16,6 +16,8 @@ from ttstroke_gui.widgets import caption, tip
 # The physical keys from 1 to 9: X11 and Wayland key codes, Windows scan codes, macOS virtual keys.
 _DIGIT_ROWS = {"win32": range(2, 11), "darwin": (18, 19, 20, 21, 23, 22, 26, 28, 25)}
 _DIGIT_ROW = tuple(_DIGIT_ROWS.get(sys.platform, range(10, 19)))
+# Never Review: a decision is only about what is on screen.
+_CAN_WAIT = Menu.PLAY, Menu.EDIT, Menu.MODEL
 
 
 def digit_of(event: QKeyEvent) -> str | None:
@@ -35,8 +37,11 @@ class Keymap(QObject):
         self._window, self._state = window, state
         self._actions: dict[str, QAction] = {}
         self._menus = {menu: window.menuBar().addMenu(menu.value) for menu in Menu}
-        for signal in (state.page_changed, state.mode_changed, state.playback_changed):
+        self._waiting: list[Action] = []  # asked for while the first video was still being read
+        for signal in (state.page_changed, state.mode_changed, state.playback_changed, state.project_changed):
             signal.connect(self._update)
+        for signal in (state.video_opened, state.file_jobs.changed):
+            signal.connect(self._catch_up, Qt.ConnectionType.QueuedConnection)
         for menu in self._menus.values():
             menu.aboutToShow.connect(self._update)
         theme.changed.connect(self._recolour)
@@ -121,9 +126,19 @@ class Keymap(QObject):
         return True
 
     def _run(self, command: Action) -> None:
-        command.run()
+        self._catch_up()
+        if self._state.loading and command.menu in _CAN_WAIT:
+            self._waiting.append(command)
+        else:
+            command.run()
         if command.checked:
             self._update()
+
+    def _catch_up(self) -> None:
+        if not self._state.loading:
+            waiting, self._waiting = self._waiting, []
+            for command in waiting if self._state.sheet else ():
+                command.run()
 
     def _choose(self, command: str, keys: str) -> None:
         settings().setValue(f"keys/{command}", keys)
@@ -135,7 +150,7 @@ class Keymap(QObject):
 
     def _update(self) -> None:
         for command, action in self:
-            action.setEnabled(command.page in (None, self._state.page))
+            action.setEnabled(command.page in (None, self._state.page) and command.enabled())
             if command.checked:
                 action.setChecked(command.checked())
 

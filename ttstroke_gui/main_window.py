@@ -73,6 +73,7 @@ class MainWindow(DropWindow):
         self._add_toolbar()
         self.resize(1560, 920)
         self._tabs.currentChanged.connect(lambda at: state.show_page(list(Page)[at]))
+        self.notices.cleared.connect(self.retrain.banner.hide)
         state.page_changed.connect(self._show_page)
         state.video_opened.connect(self._show_title)
         self._show_title()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from textwrap import shorten
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QFrame, QSizePolicy
 
 from ttstroke_core.storage.rescue import save_elsewhere
@@ -16,6 +16,8 @@ MOST_MESSAGES, MOST_CHARACTERS = 3, 600
 
 
 class Notices(QFrame):
+    cleared = Signal()
+
     def __init__(self, state: State, open_path: Callable[[Path], object]) -> None:
         super().__init__()
         self._state, self._open_path = state, open_path
@@ -37,7 +39,7 @@ class Notices(QFrame):
     def commands(self) -> list[Action]:
         return [
             Action("copy", "Save a copy elsewhere…", self._ask_folder, Menu.FILE),
-            Action("dismiss", "Close the message", self.dismiss, Menu.VIEW, ("Shift+Esc",)),
+            Action("dismiss", "Close the messages", self._clear, Menu.VIEW, ("Shift+Esc",)),
         ]
 
     def add(self, message: str) -> None:
@@ -55,6 +57,10 @@ class Notices(QFrame):
         copy = save_elsewhere(self._state.project, folder)
         self._state.saver.close()
         self._open_path(copy.folder)
+
+    def _clear(self) -> None:
+        self.dismiss()
+        self.cleared.emit()
 
     def _show_trouble(self, problem: str) -> None:
         advice = "Your edits are kept in memory, and will be saved as soon as that works."

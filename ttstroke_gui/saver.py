@@ -19,6 +19,7 @@ class Saver(QObject):
     merged = Signal()  # someone else's changes have come in
     trouble = Signal(str)  # why saving fails; empty once it works again
     warned = Signal(str)
+    tried = Signal()  # a save has ended, well or not
 
     def __init__(self, project: Project, parent: QObject) -> None:
         super().__init__(parent)
@@ -68,5 +69,6 @@ class Saver(QObject):
         if problem != self.problem:
             self.problem = problem
             self.trouble.emit(problem)
+        self.tried.emit()
         while files.warnings:
             self.warned.emit(files.warnings.pop(0))

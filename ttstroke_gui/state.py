@@ -77,6 +77,11 @@ class State(QObject):
         return self.sheet.footage if self.sheet else None
 
     @property
+    def loading(self) -> bool:
+        """Whether there is no video yet, but one may be on its way."""
+        return not self.sheet and bool(self.arriving or self.file_jobs.active)
+
+    @property
     def labels(self) -> LabelSet:
         return self.project.labels
 

@@ -1,4 +1,4 @@
-"""The status bar: running work with time left and Cancel, what is being labelled, and the device."""
+"""The status bar: running work with time left and Cancel, the mode, saving, and the device."""
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QStatusBar, QToolButton, QWidget
@@ -48,11 +48,14 @@ class StatusBar(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self._state = state
         self.message, self.mode, self.device = text(), text("", "muted"), text("", "muted")
+        self.saved = text("", "muted")
+        self.saved.setToolTip(tip(f"Every edit is saved as you make it, in\n{state.project.folder}"))
+        self.saved.setMinimumWidth(self.fontMetrics().horizontalAdvance("Not saved") + 10)
         self.model_job, self.file_job = JobBar(state.model_jobs), JobBar(state.file_jobs)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.message.setMinimumHeight(self.model_job.sizeHint().height())
         self.addWidget(self.message, 1)
-        for widget in (self.file_job, self.model_job, preparation, self.mode, self.device):
+        for widget in (self.file_job, self.model_job, preparation, self.mode, self.saved, self.device):
             self.addPermanentWidget(widget)
         self.setContentsMargins(8, 0, 10, 0)
         self.mode.setContentsMargins(10, 0, 14, 0)
@@ -61,11 +64,14 @@ class StatusBar(QStatusBar):
         state.said.connect(self._say)
         state.mode_changed.connect(self._show_mode)
         state.videos_changed.connect(self._show_mode)
+        for signal in (state.project_changed, state.saver.tried):
+            signal.connect(self._show_saving)
+        self._show_saving()
 
     def find_device(self) -> None:
         """Ask the worker, which also has it load torch before the first Detect."""
         if self.isVisible():
-            self._state.model_jobs.start(Job("Loading torch", device_in_use, self._show_device))
+            self._state.model_jobs.start(Job("Models", device_in_use, self._show_device))
 
     def _show_device(self, found: tuple[str, str | None]) -> None:
         name, advice = found
@@ -78,6 +84,10 @@ class StatusBar(QStatusBar):
         self.message.setText(words)
         self.message.setToolTip(tip(words))
         self._fade.start()
+
+    def _show_saving(self) -> None:
+        waiting = "Not saved" if self._state.saver.problem else "Saving…"
+        self.saved.setText(waiting if self._state.project.files.unsaved else "Saved")
 
     def _show_mode(self) -> None:
         state, footage = self._state, self._state.footage

@@ -22,6 +22,7 @@ class Colours:
     border: str
     text: str
     muted: str
+    faint: str
     accent: str
     on_accent: str
     selected: str
@@ -34,12 +35,14 @@ class Colours:
 THEMES = {
     "dark": Colours(
         window="#14171c", panel="#1b1f26", raised="#272d37", border="#333b48",
-        text="#e6e9ef", muted="#98a2b3", accent="#5aa9ff", on_accent="#0b1420", selected="#27405f",
+        text="#e6e9ef", muted="#98a2b3", faint="#5d6778",
+        accent="#5aa9ff", on_accent="#0b1420", selected="#27405f",
         good="#3ecf9a", warning="#f2b94b", danger="#ff7a6b", playhead="#ff6b57",
     ),
     "light": Colours(
         window="#eef0f4", panel="#ffffff", raised="#e5e9f0", border="#ccd3de",
-        text="#1b2230", muted="#5a6578", accent="#1667d1", on_accent="#ffffff", selected="#d3e4fb",
+        text="#1b2230", muted="#5a6578", faint="#9aa3b2",
+        accent="#1667d1", on_accent="#ffffff", selected="#d3e4fb",
         good="#0b7f5b", warning="#9a6400", danger="#c2362a", playhead="#d9381e",
     ),
 }  # fmt: skip
@@ -75,7 +78,7 @@ class Theme(QObject):
             for role in (QPalette.ColorRole[role] for role in roles):
                 palette.setColor(role, QColor(values[colour]))
                 if colour == "text":
-                    palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(self.colours.muted))
+                    palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(self.colours.faint))
         resources = files("ttstroke_resources")
         sheet = Template((resources / "theme.qss").read_text("utf-8"))
         app.setStyle("Fusion")
@@ -90,7 +93,9 @@ class Theme(QObject):
 
     def icon(self, name: str, colour: str | None = None) -> QIcon:
         """A Phosphor icon, by default in the text's colour."""
-        icon: QIcon = qtawesome.icon(f"ph.{name}", color=colour or self.colours.text)
+        icon: QIcon = qtawesome.icon(
+            f"ph.{name}", color=colour or self.colours.text, color_disabled=self.colours.faint
+        )
         return icon
 
     def label_colour(self, labels: LabelSet, label_id: str | None) -> QColor:

@@ -89,10 +89,7 @@ def test_every_label_takes_three_keys(qtbot, window):
     state = window.state
     draw(window, 10, 19)
     for label, code in codes(state.labels).items():
-        press("/")
-        dialog(qtbot)
-        press(*code)
-        activate(qtbot, window)
+        press("/", *code)
         assert (state.current.label, len(code)) == (label, 2)
     assert len(codes(state.labels)) == 20
 
@@ -101,9 +98,8 @@ def test_the_label_search_finds_and_adds(qtbot, window):
     draw(window, 10, 19)
     for typed, name in (("back push", "Defensive Backhand Push"), ("<b>Lob", "<b>Lob")):
         press("/")
-        QTest.keyClicks(dialog(qtbot).search, typed)
+        QTest.keyClicks(QApplication.activePopupWidget().search, typed)
         press("Return")
-        activate(qtbot, window)
         assert window.workbench.inspector.title.text() == name
 
 

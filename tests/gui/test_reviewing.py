@@ -2,6 +2,7 @@ import pytest
 
 from tests.samples import draw
 from tests.windows import activate, dialog, press, spans, suggest
+from ttstroke_core.domain.footage import Player
 from ttstroke_core.domain.span import Span
 from ttstroke_core.domain.stroke import Origin, Suggestion
 from ttstroke_core.editing.queue import Order, Reason
@@ -89,3 +90,52 @@ def test_bulk_accept_is_one_step_and_reviews_nothing(qtbot, window):
     assert not state.sheet.reviewed()
     press("Ctrl+Z")
     assert (len(state.sheet.strokes), len(state.sheet.suggestions)) == (0, 3)
+
+
+def test_the_first_unwatched_stretch_waits_to_be_played(qtbot, window):
+    review = start(qtbot, window)
+    assert (review.case.reason, window.state.speed) == (Reason.GAP, 0)
+    press("Return")
+    assert (review.case.reason, window.state.speed) == (Reason.GAP, 1)
+
+
+def test_decided_cases_are_ticked_until_undone(qtbot, window):
+    suggest(window.state, (30, 60), (100, 130))
+    start(qtbot, window)
+    rows = window.workbench.queue.view.model()
+    press("Del")
+    assert [rows.index(n).data().startswith("✓") for n in (0, 1)] == [True, False]
+    press("Ctrl+Z")
+    assert not rows.index(0).data().startswith("✓")
+
+
+def test_opening_another_video_takes_the_queue_there(qtbot, window):
+    state = window.state
+    second = state.project.videos[1].id
+    suggest(state, (30, 60), (100, 130))
+    suggest(state, (200, 230), video=second)
+    review = start(qtbot, window)
+    press("PgDown")
+    assert (review.case, state.speed, state.reviewing) == (None, 0, True)
+    qtbot.waitUntil(lambda: review.at == 1)
+    press("N")
+    assert (state.footage.id, spans(state.selection)) == (second, [(200, 230)])
+
+
+def test_going_blind_while_reviewing_drops_the_suggestions_from_the_queue(qtbot, window):
+    suggest(window.state, (30, 60))
+    review = start(qtbot, window)
+    press("Ctrl+B")
+    qtbot.waitUntil(lambda: [case.reason for case in review.cases] == [Reason.GAP])
+
+
+def test_switching_player_leaves_the_case_and_reviews_nothing(qtbot, window):
+    state = window.state
+    state.edit_video("Players", state.footage, players=(Player("1", "Near"), Player("2", "Far")))
+    suggest(state, suggestions=(Suggestion(Span(30, 60), 0.9, player="1"),))
+    review = start(qtbot, window)
+    qtbot.waitUntil(lambda: state.frame > 25)
+    press("P")
+    assert (review.case, state.loop, state.speed, state.sheet.annotations.marks) == (None, None, 0, ())
+    press("N")
+    assert (state.player, spans(state.selection)) == ("1", [(30, 60)])

@@ -19,6 +19,8 @@ class AnalysisView(LazyPanel):
         )
         self._state, self.trail = state, Trail(state)
         self.page: AnalysisPage | None = None
+        self._body = column()
+        self.setLayout(self._body)
 
     def commands(self) -> list[Action]:
         step = self.trail.step
@@ -38,8 +40,7 @@ class AnalysisView(LazyPanel):
 
         if self.page is None:
             self.page = AnalysisPage(self._state, self.trail)
-            self.setLayout(column(self.page))
-            self.page.show()
+            self._body.addWidget(self.page)
         self.page.refresh()
 
     def shut_down(self) -> None:

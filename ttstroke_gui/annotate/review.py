@@ -28,11 +28,13 @@ class Review(QObject):
         self.at = -1
         self.order = Order.DOUBT if text_setting("review/order") == Order.DOUBT.name else Order.TIME
         self.watching = Watching(state)
-        self._state = state
+        self._state, self._moving = state, False
         self._thread = ThreadPoolExecutor(1, "queue")
         self._drawn_up.connect(self._begin)
         state.played.connect(self._stop_after_gap)
         state.selection_changed.connect(self._follow_selection)
+        state.mode_changed.connect(self._follow_player)
+        state.video_opened.connect(self._follow_video)
         state.model_jobs.changed.connect(self._follow_run)
         state.run_changed.connect(self._follow_run)
 
@@ -90,11 +92,13 @@ class Review(QObject):
         speed = state.speed if state.speed > 0 else 1
         state.play(0)
         self.watching.forget()
-        self.at, self.case = at, case
+        watching = self.case is not None and self.case.item is None
+        self.at, self.case, self._moving = at, case, True
         state.reveal(case.video, case.item or case.span)
         assert state.sheet
         if case.player:
             state.set_mode(player=case.player)
+        self._moving = False
         if case.item:
             state.set_loop(loop := loop_around(state, case.span))
             state.seek(loop.begin)
@@ -103,7 +107,8 @@ class Review(QObject):
             state.seek(
                 next((g for g in gaps(state.sheet, case.player) if g.overlap(case.span)), case.span).begin
             )
-        state.play(speed)
+        if case.item or watching:  # Playing a gap says that it holds no stroke, so the person starts that.
+            state.play(speed)
         self.changed.emit()
 
     def shut_down(self) -> None:
@@ -132,7 +137,7 @@ class Review(QObject):
         foremost = takewhile(lambda case: case.reason not in (Reason.MISS, Reason.GAP), self.cases)
         ahead = (n for n, case in enumerate(foremost) if case.video == video and case.span.end > state.frame)
         first = next(ahead, 0) if self.order is Order.TIME else 0
-        self.at = first - 1
+        self.at = self.cases.index(self.case) if not move and self.case in self.cases else first - 1
         if move:
             self.advance()
         self.changed.emit()
@@ -142,11 +147,32 @@ class Review(QObject):
         if self._state.reviewing:
             self._draw_up(move=False)
 
+    def _follow_video(self) -> None:
+        """Opening another video, or another set of labels, takes the queue there."""
+        if self._state.reviewing and not self._moving:
+            self._leave_case()
+            self._draw_up(move=False)
+
+    def _follow_player(self) -> None:
+        """The loop must not go on to count as watched for a player whom nobody was watching."""
+        state, case = self._state, self.case
+        if case and not (self._moving or state.selection) and case.player not in (None, state.player):
+            self._leave_case()
+
+    def _leave_case(self) -> None:
+        state = self._state
+        state.play(0)
+        self.watching.forget()
+        state.set_loop(None)
+        self.at, self.case = self.at - bool(self.case), None
+        self.changed.emit()
+
     def _follow_selection(self) -> None:
         """After Undo or a click, carry on from the case that is now selected."""
         current = self._state.current
         if self._state.reviewing and current and not (self.case and self.case.span.overlap(current.span)):
-            at = next((n for n, case in enumerate(self.cases) if case.item == current), None)
+            here = self._state.footage and self._state.footage.id, current
+            at = next((n for n, case in enumerate(self.cases) if (case.video, case.item) == here), None)
             self.at, self.case = (self.at, None) if at is None else (at, self.cases[at])
             self._state.set_loop(self._state.loop and loop_around(self._state, current.span))
             self.changed.emit()

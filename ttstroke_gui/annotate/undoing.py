@@ -15,9 +15,26 @@ class Undoing:
         self._announced: Change | None = None
 
     def commands(self) -> list[Action]:
+        history = self._state.history
         return [
-            Action("undo", "Undo", self.undo, Menu.EDIT, ("Ctrl+Z",), "arrow-counter-clockwise"),
-            Action("redo", "Redo", self.redo, Menu.EDIT, ("Ctrl+Shift+Z", "Ctrl+Y"), "arrow-clockwise"),
+            Action(
+                "undo",
+                "Undo",
+                self.undo,
+                Menu.EDIT,
+                ("Ctrl+Z",),
+                "arrow-counter-clockwise",
+                enabled=lambda: bool(history.done),
+            ),
+            Action(
+                "redo",
+                "Redo",
+                self.redo,
+                Menu.EDIT,
+                ("Ctrl+Shift+Z", "Ctrl+Y"),
+                "arrow-clockwise",
+                enabled=lambda: bool(history.undone),
+            ),
         ]
 
     def undo(self) -> None:
@@ -29,8 +46,7 @@ class Undoing:
     def _step(self, verb: str, stack: list[Change], take: Callable[[], Change]) -> None:
         state = self._state
         state.play(0)
-        if not stack:
-            state.say(f"Nothing to {verb.lower()}.")
+        if not stack:  # Pausing has just stored what was watched, which leaves nothing to redo.
             return
         edits = [step for step in stack[-1].steps if isinstance(step, EditAnnotations) and not step.imported]
         sets = {(step.video, step.annotator) for step in edits}

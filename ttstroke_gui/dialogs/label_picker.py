@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication
 
 from ttstroke_core.editing.change import Change, EditLabels
 from ttstroke_core.editing.label_keys import codes
@@ -13,17 +14,27 @@ from ttstroke_gui.keymap import digit_of
 from ttstroke_gui.state import State
 from ttstroke_gui.theme import theme
 
+WIDTH = 335
+
 
 def pick_label(state: State, chosen: Callable[[str | None], object]) -> None:
     """Ask for a label, and call `chosen` with its id, or with None for no label."""
-    LabelPicker(state, chosen).open()
+    LabelPicker(state, chosen).show()
 
 
 class LabelPicker(SearchList):
+    """A popup has the keyboard at once, where a dialog would lose the first keys of a quick "/32"."""
+
     def __init__(self, state: State, chosen: Callable[[str | None], object]) -> None:
         self._state, self._chosen, self._codes = state, chosen, codes(state.labels)
-        super().__init__(state.window, "Choose a label", "Type a label's keys, or part of its name")
-        self.resize(400, min(600, 90 + 22 * len(state.labels)))
+        host = QApplication.activeModalWidget() or state.window
+        super().__init__(host, "Choose a label", "Type a label's keys, or part of its name")
+        self.setWindowFlags(Qt.WindowType.Popup)
+        self.setProperty("role", "popup")
+        self.resize(WIDTH, min(600, 100 + 22 * len(state.labels)))
+        corner = state.window.mapToGlobal(QPoint(state.window.width() - WIDTH, 64))  # clear of the picture
+        self.move(corner)
+        self.search.setFocus()
         self.search.textEdited.connect(self._take_code)
 
     def entries(self) -> list[Entry]:

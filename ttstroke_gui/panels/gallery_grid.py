@@ -152,7 +152,8 @@ class _Card(QStyledItemDelegate):
             painter.setPen(QColor(colours.accent if selected else colours.border))
             painter.setBrush(QColor(colours.selected if selected else colours.raised))
             painter.drawRoundedRect(card, 6, 6)
-        player = footage.player(exhibit.stroke.player)
+        players = footage.active_players
+        player = players[0] if len(players) == 1 else footage.player(exhibit.stroke.player)
         painter.fillRect(box, QColor(colours.window))
         if picture := grid.picture(index.row()):
             draw_player(painter, box, picture, player)
@@ -162,6 +163,10 @@ class _Card(QStyledItemDelegate):
         painter.setFont(small_font())
         line = QRectF(box.left(), box.bottom() + 3, box.width(), 14)
         write(painter, line, footage.name, colours.text)
-        facts = [f"Frame {span.begin}", f"{exhibit.seconds:.2f} s", *([player.name] if player else [])]
+        facts = [
+            f"Frame {span.begin}",
+            f"{exhibit.seconds:.2f} s",
+            *([player.name] if player and len(players) > 1 else []),
+        ]
         write(painter, line.translated(0, 14), " · ".join(facts), colours.muted)
         painter.restore()

@@ -16,6 +16,8 @@ class ModelsPanel(LazyPanel):
         self._state, self._retrain = state, retrain
         self.view: ModelList | None = None
         self._arrival: str | None = None
+        self._body = column()
+        self.setLayout(self._body)
         retrain.arrived.connect(self._select)
 
     def refresh(self) -> None:
@@ -23,8 +25,7 @@ class ModelsPanel(LazyPanel):
 
         if self.view is None:
             self.view = ModelList(self._state, self._retrain)
-            self.setLayout(column(self.view))
-            self.view.show()
+            self._body.addWidget(self.view)
         self.view.refresh(self._arrival)
         self._arrival = None
 

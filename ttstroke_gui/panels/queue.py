@@ -3,20 +3,24 @@
 from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, Qt
-from PySide6.QtWidgets import QComboBox, QFrame, QListView
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QComboBox, QFrame, QListView, QSizePolicy
 
+from ttstroke_core.domain.sheet import Sheet
 from ttstroke_core.editing.queue import Case, Order, Reason
 from ttstroke_gui.annotate.review import Review
 from ttstroke_gui.state import State
+from ttstroke_gui.theme import theme
 from ttstroke_gui.widgets import ROOT, Index, button, column, row, text, tip
 
 IDLE = "Suggestions, likely misses and disputed labels in every video, then what nobody has watched."
+ASIDE = "N goes back to the queue. What you play now counts as reviewed."
 HINTS = {
     Reason.SUGGESTION: "Enter accepts, Delete rejects, a digit labels, N skips.",
     Reason.MISS: "This scored just too low. Enter accepts, Delete rejects.",
     Reason.DISPUTE: "Enter keeps the label.",
     Reason.DISAGREEMENT: "Enter keeps or takes it.",
-    Reason.GAP: "Watch this stretch and draw any stroke. Enter moves on.",
+    Reason.GAP: "Space plays it, and it then counts as reviewed: draw any stroke. Enter moves on.",
 }
 
 
@@ -32,40 +36,79 @@ class QueuePanel(QFrame):
         self.view = QListView(uniformItemSizes=True, layoutMode=QListView.LayoutMode.Batched)
         self.view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.view.setModel(self._model)
-        self.view.setMinimumHeight(20)
+        self.view.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)  # It gives way.
+        self.view.setSpacing(1)
         for widget in (self.toggle, self.order, self.view):
             widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setLayout(column(self.heading, row(self.order, self.toggle), self.hint, self.view, margin=10))
+        layout = column(self.heading, row(self.order, self.toggle), self.hint, self.view, margin=10)
+        layout.setStretchFactor(self.view, 1)
+        self.setLayout(layout)
         self.order.currentTextChanged.connect(lambda order: review.set_order(Order(order)))
         self.view.clicked.connect(lambda index: review.show(index.row()))
         review.changed.connect(self._show)
+        state.project_changed.connect(self._outdate)
         self._show()
+
+    def _outdate(self) -> None:
+        self._model.sheets.clear()
+        self.view.viewport().update()
 
     def _show(self) -> None:
         review, case = self._review, self._review.case
         if self._model.cases is not review.cases:
             self._model.beginResetModel()
             self._model.cases = review.cases
+            self._model.several_videos = len({case.video for case in review.cases}) > 1
             self._model.endResetModel()
         self.toggle.setText("Stop  V" if self._state.reviewing else "Start  V")
         place = f"{review.at + 1:,} of {len(review.cases):,}"
-        self.heading.setText(f"{case.reason} · {place}" if case else "Review queue")
-        self.hint.setText(f"{case.remark} {HINTS[case.reason]}".strip() if case else IDLE)
-        self.view.setCurrentIndex(self._model.index(review.at))
+        listed = case and review.at >= 0 and review.cases[review.at] == case
+        self.heading.setText(
+            "Review queue" if not case else f"{case.reason} · {place}" if listed else case.reason
+        )
+        between = ASIDE if self._state.reviewing else IDLE
+        self.hint.setText(f"{case.remark} {HINTS[case.reason]}".strip() if case else between)
+        self.view.setCurrentIndex(self._model.index(review.at if listed else -1))
 
 
 class _Cases(QAbstractListModel):
     def __init__(self, state: State) -> None:
         super().__init__()
         self.cases: list[Case] = []
+        self.several_videos = False
+        self.sheets: dict[str, Sheet] = {}  # until the next edit
         self._state = state
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.cases)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
-            return None
         case = self.cases[index.row()]
-        words = f"{case.reason} at {case.span.begin} · {self._state.project.video(case.video).name}"
-        return words if role == Qt.ItemDataRole.DisplayRole else tip(words)
+        match role:
+            case Qt.ItemDataRole.DisplayRole:
+                return self._words(case) if self._is_pending(case) else f"✓ {self._words(case)}"
+            case Qt.ItemDataRole.ToolTipRole:
+                return tip(self._words(case))
+            case Qt.ItemDataRole.ForegroundRole if not self._is_pending(case):
+                return QColor(theme.colours.faint)
+        return None
+
+    def _words(self, case: Case) -> str:
+        footage = self._state.project.video(case.video)
+        player = footage.player(case.player) if len(footage.active_players) > 1 else None
+        parts = (
+            f"{case.reason} at {case.span.begin}",
+            player and player.name,
+            footage.name
+            if self.several_videos
+            else self._state.labels.name_of(case.item and case.item.label),
+        )
+        return " · ".join(filter(None, parts))
+
+    def _is_pending(self, case: Case) -> bool:
+        state = self._state
+        if state.sheet and state.sheet.footage.id == case.video:
+            return case.is_pending(state.sheet)
+        if case.video not in self.sheets:
+            self.sheets[case.video] = state.project.sheet(case.video)
+        return case.is_pending(self.sheets[case.video])

@@ -59,6 +59,7 @@ class TimelinePanel(QFrame):
         self._pages.addWidget(empty_state("No video is open", "Open a video, or drop one on the window."))
         self._pages.addWidget(framed(column(bar, self.canvas, spacing=0)))
         state.video_opened.connect(self._turn_page)
+        state.file_jobs.changed.connect(self._turn_page)
         self._turn_page()
 
     def commands(self) -> list[Action]:
@@ -74,6 +75,7 @@ class TimelinePanel(QFrame):
         ]
 
     def shut_down(self) -> None:
+        settings().setValue("timeline/seconds", self.view.seconds)
         self.view.cutter.shut_down()
 
     def show_whole(self) -> None:
@@ -96,7 +98,7 @@ class TimelinePanel(QFrame):
         return self.view.snapping
 
     def _turn_page(self) -> None:
-        self._pages.setCurrentIndex(bool(self._state.sheet or self._state.arriving))
+        self._pages.setCurrentIndex(bool(self._state.sheet or self._state.loading))
 
     def _offer_lanes(self) -> None:
         menu = self._menu()

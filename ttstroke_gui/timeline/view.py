@@ -15,13 +15,14 @@ from ttstroke_core.domain.track import Track
 from ttstroke_core.editing.operations import Item
 from ttstroke_core.video.clock import Clock
 from ttstroke_core.video.probe import clock_of
+from ttstroke_gui.settings import text_setting
 from ttstroke_gui.state import State
 from ttstroke_gui.timeline.blocks import Blocks
 from ttstroke_gui.timeline.cutter import Cutter
 from ttstroke_gui.timeline.scale import Scale
 
 NOBODY = -1
-FIRST_SECONDS = 40
+FIRST_SECONDS = 30.0
 
 
 class View(QObject):
@@ -33,6 +34,7 @@ class View(QObject):
         self.state, self.cutter = state, Cutter(state, self)
         self.scale, self.clock = Scale(), Clock(1, 1.0)
         self.footage: Footage | None = None
+        self.seconds = float(text_setting("timeline/seconds", str(FIRST_SECONDS)))  # the zoom last chosen
         self.snapping = True
         self.dragging = False
         self.draft: tuple[Item, ...] | None = None  # drawn in place of the selection during a drag
@@ -93,6 +95,10 @@ class View(QObject):
         return blocks
 
     def look(self, scale: Scale) -> None:
+        if self.footage and scale.length != self.scale.length:
+            seconds = scale.length / self.footage.capture_rate
+            # All of a short clip says nothing of how much of a long video to show.
+            self.seconds = max(seconds, self.seconds) if scale.length == scale.frames else seconds
         if scale != self.scale:
             self.scale, self.state.view = scale, scale.span
             self.moved.emit()
@@ -127,7 +133,7 @@ class View(QObject):
                 self.clock = clock_of(new, roughly=True)
             if new and (not old or (new.id, new.frames) != (old.id, old.frames)):
                 scale = replace(self.scale, frames=max(1, new.frames))
-                self.look(scale.centred(self.state.frame, FIRST_SECONDS * new.capture_rate))
+                self.look(scale.centred(self.state.frame, self.seconds * new.capture_rate))
         self.changed.emit()
 
     def _forget(self) -> None:

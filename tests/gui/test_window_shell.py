@@ -1,0 +1,67 @@
+import pytest
+
+from tests.windows import press, settle, spans, suggest
+from ttstroke_core.errors import FileError
+
+
+def test_keys_pressed_while_a_video_is_being_added_take_effect(qtbot, launcher, two_videos):
+    window = launcher.open(two_videos[0])
+    for command in ("in", "step-on", "out", "discard"):
+        assert window.state.loading
+        window.keys[command].trigger()
+    settle(qtbot, window)
+    qtbot.waitUntil(lambda: spans(window.state.sheet.strokes) == [(0, 2)])
+
+
+def test_undo_and_redo_are_offered_only_when_they_can_act(window):
+    def offered():
+        return [command for command in ("undo", "redo") if window.keys[command].isEnabled()]
+
+    assert offered() == []
+    press("I", "O")
+    assert offered() == ["undo"]
+    press("Ctrl+Z")
+    assert offered() == ["redo"]
+
+
+def test_the_status_bar_says_whether_edits_are_saved(qtbot, window, monkeypatch):
+    def refuse():
+        raise FileError(window.state.project.folder, "is full")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(window.state.project.files, "save", refuse)
+        press("I", "O")
+        qtbot.waitUntil(lambda: window.status.saved.text() == "Not saved")
+    window.state.saver.soon()
+    qtbot.waitUntil(lambda: window.status.saved.text() == "Saved")
+
+
+@pytest.mark.parametrize(
+    ("keys", "page", "body"), [("Ctrl+3", "analysis", "page"), ("Ctrl+4", "models", "view")]
+)
+def test_a_page_made_on_first_sight_fills_the_window(qtbot, window, keys, page, body):
+    press(keys)
+    panel = getattr(window, page)
+    qtbot.waitUntil(lambda: getattr(panel, body).size() == panel.size())
+
+
+def test_the_zoom_is_kept_for_other_videos_and_launches(qtbot, launcher, window):
+    press("+", "PgDown")
+    assert window.workbench.timeline.view.scale.length == 150
+    folder = window.state.project.folder
+    launcher.show_start()
+    assert launcher.open(folder).workbench.timeline.view.scale.length == 150
+
+
+def test_a_message_never_squeezes_the_numbered_labels(qtbot, window):
+    window.resize(1366, 700)
+    suggest(window.state, (30, 60))
+    press("Down")
+    window.state.warn("One")
+    window.state.warn("Two")
+    window.retrain.banner.show()
+    qtbot.wait(20)
+    inspector = window.workbench.inspector
+    assert inspector.height() >= inspector.minimumSizeHint().height()
+    press("Shift+Esc")
+    assert not window.notices.messages and window.retrain.banner.isHidden()
