@@ -180,7 +180,6 @@ def measure(case: str, folder: Path, targets: list[int], theirs: tuple[float, fl
 def main() -> None:
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     QApplication([])
-    sys.setswitchinterval(0.001)  # As the application does.
     targets = random.Random(0).sample(range(1, 20 * FPS), 30)
     theirs = opencv(match_video(), targets[:10])
     for case in sys.argv[1:] or ["original", "proxy", "training"]:
