@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.figures import tiny_backbone
+
 ROOT = Path(__file__).resolve().parents[2]
 pytestmark = pytest.mark.ship, pytest.mark.timeout(1800)
 
@@ -64,6 +66,11 @@ def test_it_detects_trains_exports_and_opens_its_window(way, screen, tmp_path, m
     counts = json.loads(run(programs / "ttstroke", "info", "p", "--json"))
     assert counts["suggestions"] > 5
     assert len(Path("out/strokes.csv").read_text().splitlines()) == counts["strokes"] + 1
+
+    # The demo never loads a backbone, so label a copy of its video that is not known to be synthetic.
+    monkeypatch.setenv("TTSTROKE_BACKBONE", str(tiny_backbone(tmp_path / "backbone")))
+    run(programs / "ttstroke", "import", "q", *Path("p").glob("*.mp4"), "out/strokes.csv")
+    run(programs / "ttstroke", "train", "q", "--task", "classification")
 
     with subprocess.Popen([programs / "ttstroke-gui", "p"]) as window:
         try:
