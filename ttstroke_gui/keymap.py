@@ -74,6 +74,10 @@ class Keymap(QObject):
         self._recolour()
         self._window.windowHandle().installEventFilter(self)
 
+    def applies(self, command: Action) -> bool:
+        """Whether it belongs to the page on screen."""
+        return command.page in (None, self._state.page)
+
     def describe(self, command: str) -> str:
         """A command's keys as this system writes them."""
         native = QKeySequence.SequenceFormat.NativeText
@@ -150,7 +154,7 @@ class Keymap(QObject):
 
     def _update(self) -> None:
         for command, action in self:
-            action.setEnabled(command.page in (None, self._state.page) and command.enabled())
+            action.setEnabled(self.applies(command) and command.enabled())
             if command.checked:
                 action.setChecked(command.checked())
 

@@ -60,7 +60,7 @@ class Launcher:
     def show_start(self) -> None:
         if self._clear():
             self.start_screen = StartScreen(self.commands()[:3], self.open)
-            self.start_screen.show()
+            self.start_screen.present()
 
     def choose_video(self) -> None:
         patterns = " ".join(f"*{spelt}" for suffix in sorted(SUFFIXES) for spelt in (suffix, suffix.upper()))

@@ -110,7 +110,7 @@ class MainWindow(DropWindow):
 
     def present(self) -> None:
         memory.recall_layout(self)
-        self.show()
+        super().present()
         self.keys.finish()
         self._show_page()
 

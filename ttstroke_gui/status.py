@@ -36,7 +36,8 @@ class JobBar(QFrame):
         self._timer.start()
         job, share, left = active[0], active[0].share, active[0].seconds_left
         doing = "stopping" if job.cancelled.is_set() else job.doing
-        words = self.fontMetrics().elidedText(f"{job.title}: {doing}", Qt.TextElideMode.ElideMiddle, 340)
+        doing = doing if doing.startswith(job.title) else f"{job.title}: {doing}"
+        words = self.fontMetrics().elidedText(doing, Qt.TextElideMode.ElideMiddle, 340)
         waiting = f" · {len(active) - 1} waiting" if len(active) > 1 else ""
         self.words.setText(words + (f" · {duration(left)} left" if left else "") + waiting)
         self._bar.setMaximum(0 if share is None else 1000)
@@ -50,7 +51,7 @@ class StatusBar(QStatusBar):
         self.message, self.mode, self.device = text(), text("", "muted"), text("", "muted")
         self.saved = text("", "muted")
         self.saved.setToolTip(tip(f"Every edit is saved as you make it, in\n{state.project.folder}"))
-        self.saved.setMinimumWidth(self.fontMetrics().horizontalAdvance("Not saved") + 10)
+        self.saved.setMinimumWidth(self.fontMetrics().horizontalAdvance("Not saved") + 16)
         self.model_job, self.file_job = JobBar(state.model_jobs), JobBar(state.file_jobs)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.message.setMinimumHeight(self.model_job.sizeHint().height())
@@ -58,7 +59,7 @@ class StatusBar(QStatusBar):
         for widget in (self.file_job, self.model_job, preparation, self.mode, self.saved, self.device):
             self.addPermanentWidget(widget)
         self.setContentsMargins(8, 0, 10, 0)
-        self.mode.setContentsMargins(10, 0, 14, 0)
+        self.saved.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._fade = QTimer(self, singleShot=True, interval=8000)
         self._fade.timeout.connect(self.message.clear)
         state.said.connect(self._say)

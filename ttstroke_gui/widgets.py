@@ -109,12 +109,19 @@ def confirm(parent: QWidget, question: str, verb: str) -> bool:
 
 
 class Dialog(QDialog):
-    """A titled dialog that is deleted once closed."""
+    """A titled dialog that is deleted once closed. It takes and returns the keyboard itself, as nothing
+    else does on a display with no window manager."""
 
     def __init__(self, parent: QWidget, title: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if self.isModal() and (parent := self.parentWidget()):
+            QTimer.singleShot(0, self, self.activateWindow)
+            self.finished.connect(parent.activateWindow)
 
 
 class DropWindow(QMainWindow):
@@ -123,6 +130,10 @@ class DropWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.setAcceptDrops(True)
+
+    def present(self) -> None:
+        self.show()
+        self.activateWindow()
 
     def dropped(self, paths: Sequence[Path]) -> None:
         raise NotImplementedError

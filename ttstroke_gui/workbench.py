@@ -45,6 +45,7 @@ class Workbench(QSplitter):
         side.setStretch(1, 1)
         self.tabs.addTab(framed(side, "panel"), "Review")
         self.tabs.addTab(self.table, "Strokes")
+        self.review.started.connect(lambda: self.tabs.setCurrentIndex(0))
         picture = column(self.player, self.filmstrip, spacing=0)
         picture.setStretch(0, 1)
         top = _fill(QSplitter(), "top", (self.videos, 0, 205), (framed(picture), 1, 820))

@@ -138,6 +138,20 @@ def test_undo_shows_another_video_before_changing_it(window):
     assert not state.sheet.strokes
 
 
+def test_blind_labelling_hides_labels_that_oneself_imported(window):
+    state = window.state
+    draw(window, 10, 19)
+    state.project.update_annotations(
+        state.footage.id, state.me, lambda _: state.sheet.annotations, imported=True
+    )
+    press("Ctrl+B")
+    assert not state.sheet.strokes
+    draw(window, 12, 21)
+    press("Ctrl+B")
+    assert spans(state.sheet.strokes) == [(10, 20)]
+    assert len(state.project.annotators(state.footage.id)) == 2
+
+
 def test_blind_labelling_hides_suggestions_and_other_people(window):
     state = window.state
     state.me = "other"

@@ -43,6 +43,7 @@ def test_doubt_order_includes_misses_and_disputes_and_remembers_answers(qtbot, w
         (Reason.DISPUTE, 150), (Reason.SUGGESTION, 100), (Reason.MISS, 200), (Reason.SUGGESTION, 30),
     ]  # fmt: skip
     press("Return", "V")
+    assert not state.selection
     assert start(qtbot, window).case.span.begin == 100
 
 
@@ -92,10 +93,12 @@ def test_bulk_accept_is_one_step_and_reviews_nothing(qtbot, window):
     assert (len(state.sheet.strokes), len(state.sheet.suggestions)) == (0, 3)
 
 
-def test_the_first_unwatched_stretch_waits_to_be_played(qtbot, window):
+def test_an_unwatched_stretch_plays_by_itself_only_after_a_watched_one(qtbot, window):
     review = start(qtbot, window)
     assert (review.case.reason, window.state.speed) == (Reason.GAP, 0)
     press("Return")
+    assert (review.case.reason, window.state.speed) == (Reason.GAP, 0)
+    press("End", "R", "Return")
     assert (review.case.reason, window.state.speed) == (Reason.GAP, 1)
 
 
@@ -139,3 +142,17 @@ def test_switching_player_leaves_the_case_and_reviews_nothing(qtbot, window):
     assert (review.case, state.loop, state.speed, state.sheet.annotations.marks) == (None, None, 0, ())
     press("N")
     assert (state.player, spans(state.selection)) == ("1", [(30, 60)])
+
+
+def test_selecting_the_other_players_suggestion_makes_it_the_case(qtbot, window):
+    state = window.state
+    state.edit_video("Players", state.footage, players=(Player("1", "Near"), Player("2", "Far")))
+    both = Suggestion(Span(30, 60), 0.9, player="1"), Suggestion(Span(50, 80), 0.9, player="2")
+    suggest(state, suggestions=both)
+    press("T")
+    review = start(qtbot, window)
+    state.select(both[1:])
+    assert review.case.item == both[1]
+    assert window.workbench.inspector.isVisible() and window.workbench.inspector.detail.text().startswith(
+        "Far"
+    )

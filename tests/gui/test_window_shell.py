@@ -1,6 +1,8 @@
 import pytest
+from PySide6.QtCore import QRect
+from PySide6.QtWidgets import QStyleOptionViewItem
 
-from tests.windows import press, settle, spans, suggest
+from tests.windows import dialog, press, settle, spans, suggest
 from ttstroke_core.errors import FileError
 
 
@@ -65,3 +67,35 @@ def test_a_message_never_squeezes_the_numbered_labels(qtbot, window):
     assert inspector.height() >= inspector.minimumSizeHint().height()
     press("Shift+Esc")
     assert not window.notices.messages and window.retrain.banner.isHidden()
+
+
+def test_a_folder_that_is_being_read_is_not_called_empty(qtbot, launcher, two_videos):
+    window = launcher.open(two_videos[0].parent)
+    assert window.workbench.player.heading.text() == "One moment…"
+    settle(qtbot, window)
+    assert window.state.footage
+
+
+def test_a_quick_label_code_is_never_taken_for_digits(window):
+    state = window.state
+    press("I", "Right", "O", "End", "+", "+")
+    assert not state.view.overlap(state.current.span)
+    press("/", "3", "2")
+    assert state.labels.name_of(state.current.label) == "Offensive Forehand Loop"
+
+
+def test_the_command_list_puts_an_exact_name_first_and_lists_greyed_commands(qtbot, window):
+    press("F1")
+    commands = dialog(qtbot)
+    for name in ("Labels", "Redo"):
+        commands.search.setText(name.lower())
+        assert commands.current.text == name
+
+
+def test_a_narrow_table_shortens_labels_by_their_initials(window):
+    press("I", "O", "1", "T")
+    view, option = window.workbench.table.view, QStyleOptionViewItem()
+    for width, shown in ((400, "Serve Forehand Backspin"), (100, "SF Backspin")):
+        option.rect = QRect(0, 0, width, 20)
+        view.itemDelegateForColumn(0).initStyleOption(option, view.model().index(0, 0))
+        assert option.text == shown

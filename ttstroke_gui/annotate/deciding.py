@@ -90,7 +90,8 @@ class Deciding(QObject):
             self._relabel(items, self.choices[number][0].id)
 
     def search(self) -> None:
-        if items := targets(self._state):
+        # It opens even if the selection had to be brought back, or the 3 of "/32" would be a label's digit.
+        if items := targets(self._state) or self._state.selection:
             pick_label(self._state, partial(self._relabel, items))
 
     def accept_above(self) -> None:

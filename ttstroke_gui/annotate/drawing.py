@@ -60,6 +60,10 @@ class Drawing:
             return
         only = state.labels.labels[0].id if len(state.labels) == 1 else None
         state.edit("Draw a stroke", operations.draw(span, state.me, state.player, only))
+        state.say(
+            f"A stroke from frame {span.begin} to {span.end - 1}."
+            + ("" if only else " A digit or / labels it.")
+        )
 
     def set_first(self) -> None:
         self._reshape(lambda span: (self._state.frame, span.end))

@@ -18,6 +18,7 @@ from ttstroke_gui.state import State
 class Review(QObject):
     """The queue is drawn up on a thread and then stands still; decided cases are skipped as they come."""
 
+    started = Signal()
     changed = Signal()
     _drawn_up = Signal(object, bool)
 
@@ -57,12 +58,15 @@ class Review(QObject):
             state.play(0)
             state.set_loop(None)
             self.watching.store()
+            if self.case and self.case.item == state.current:
+                state.select([])  # A selected suggestion would stay as it is through the next Retrain.
             self.cases, self.case, self.at = [], None, -1
             state.set_mode(reviewing=False)
             self.changed.emit()
         elif state.sheet:
             state.show_page(Page.ANNOTATE)
             state.set_mode(reviewing=True)
+            self.started.emit()
             self._draw_up(move=True)
 
     def set_order(self, order: Order) -> None:
@@ -92,7 +96,8 @@ class Review(QObject):
         speed = state.speed if state.speed > 0 else 1
         state.play(0)
         self.watching.forget()
-        watching = self.case is not None and self.case.item is None
+        last = self.case
+        watching = last and state.sheet and not last.item and not last.is_pending(state.sheet)
         self.at, self.case, self._moving = at, case, True
         state.reveal(case.video, case.item or case.span)
         assert state.sheet
@@ -169,12 +174,14 @@ class Review(QObject):
 
     def _follow_selection(self) -> None:
         """After Undo or a click, carry on from the case that is now selected."""
-        current = self._state.current
-        if self._state.reviewing and current and not (self.case and self.case.span.overlap(current.span)):
-            here = self._state.footage and self._state.footage.id, current
-            at = next((n for n, case in enumerate(self.cases) if (case.video, case.item) == here), None)
+        state, current = self._state, self._state.current
+        if not (state.reviewing and state.footage and current) or (self.case and self.case.item == current):
+            return
+        here = state.footage.id, current
+        at = next((n for n, case in enumerate(self.cases) if (case.video, case.item) == here), None)
+        if at is not None or not (self.case and self.case.span.overlap(current.span)):
             self.at, self.case = (self.at, None) if at is None else (at, self.cases[at])
-            self._state.set_loop(self._state.loop and loop_around(self._state, current.span))
+            state.set_loop(state.loop and loop_around(state, current.span))
             self.changed.emit()
 
     def _stop_after_gap(self, played: Span) -> None:

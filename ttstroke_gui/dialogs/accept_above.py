@@ -25,6 +25,7 @@ class AcceptAbove(Dialog):
         scoring = row(text("Accept suggestions that score at least"), self.score)
         self.setLayout(column(scoring, self.everywhere, note, buttons, margin=16, spacing=10))
         self._go.setDefault(True)
+        self.score.selectAll()
         self.score.valueChanged.connect(self._count)
         self.everywhere.toggled.connect(self._widen)
         self._count()

@@ -25,7 +25,7 @@ class CommandList(SearchList):
         self._ids = {
             Entry(command.text.rstrip("…"), self._keys.describe(command.id), action.trigger): command.id
             for command, action in self._keys
-            if action.isEnabled()
+            if self._keys.applies(command)
         }
         return list(self._ids)
 

@@ -5,14 +5,13 @@ from dataclasses import replace
 from enum import StrEnum
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout
 
 from ttstroke_core.domain.options import Method, Rule, RunOptions, Task
 from ttstroke_core.ml.networks.specs import SPECS
 from ttstroke_core.storage.models import Models
 from ttstroke_gui.state import State
-from ttstroke_gui.widgets import button, column, row, text
+from ttstroke_gui.widgets import Dialog, button, column, row, text
 
 Choice = TypeVar("Choice", bound=StrEnum)
 
@@ -20,11 +19,9 @@ _METHODS = {Method.GAUSSIAN: "Gaussian", Method.MEAN: "Mean", Method.VOTE: "Vote
 _RULES = {Rule.SUM: "The sum of all strokes", Rule.BEST: "The best stroke"}
 
 
-class DetectOptions(QDialog):
+class DetectOptions(Dialog):
     def __init__(self, state: State, options: RunOptions) -> None:
-        super().__init__(state.window)
-        self.setWindowTitle("Detect")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(state.window, "Detect")
         self._given, decision = options, options.decision
         models = Models(state.project)
         detector, classifier = models.current(Task.DETECTION), models.current(Task.CLASSIFICATION)

@@ -32,9 +32,10 @@ class LabelPicker(SearchList):
         self.setWindowFlags(Qt.WindowType.Popup)
         self.setProperty("role", "popup")
         self.resize(WIDTH, min(600, 100 + 22 * len(state.labels)))
-        corner = state.window.mapToGlobal(QPoint(state.window.width() - WIDTH, 64))  # clear of the picture
+        corner = host.mapToGlobal(QPoint(host.width() - WIDTH, 64))  # clear of the picture
         self.move(corner)
         self.search.setFocus()
+        self.list.itemClicked.connect(self._choose)
         self.search.textEdited.connect(self._take_code)
 
     def entries(self) -> list[Entry]:

@@ -4,12 +4,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QFontDatabase
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QDialog,
     QFileDialog,
     QFormLayout,
     QHBoxLayout,
@@ -24,7 +23,7 @@ from ttstroke_core.ml.networks.specs import PAPER_SIZE, Size
 from ttstroke_gui.actions import Action, Menu
 from ttstroke_gui.jobs import Job
 from ttstroke_gui.state import State
-from ttstroke_gui.widgets import button, column, row, text
+from ttstroke_gui.widgets import Dialog, button, column, row, text
 
 if TYPE_CHECKING:
     from ttstroke_core.jobs.reproduce.run import Reproduction
@@ -46,12 +45,12 @@ class Reproduce:
         self.dialog.open()
 
 
-class ReproduceDialog(QDialog):
+class ReproduceDialog(Dialog):
     """One button, which first estimates and then starts."""
 
     def __init__(self, state: State) -> None:
-        super().__init__(state.window)
-        self.setWindowTitle("Reproduce the paper")
+        super().__init__(state.window, "Reproduce the paper")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)  # It keeps its answers for next time.
         self.setMinimumWidth(560)
         self._state = state
         self._estimating: Job | None = None
@@ -164,10 +163,9 @@ class ReproduceDialog(QDialog):
             self._start_over()
 
 
-class Results(QDialog):
+class Results(Dialog):
     def __init__(self, state: State, out: Path, tables: str) -> None:
-        super().__init__(state.window)
-        self.setWindowTitle("The paper's tables")
+        super().__init__(state.window, "The paper's tables")
         self.tables = QPlainTextEdit(tables, readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
         self.tables.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         figures = button(

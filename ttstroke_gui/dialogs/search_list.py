@@ -59,6 +59,7 @@ class SearchList(Dialog):
     def fill(self) -> None:
         words = self.search.text().casefold().split()
         self.shown = [e for e in self.entries() if all(w in f"{e.text} {e.keys}".casefold() for w in words)]
+        self.shown.sort(key=lambda entry: entry.text.casefold().split() != words)  # An exact name leads.
         self.list.clear()
         for entry in self.shown:
             item = QTreeWidgetItem(self.list, [entry.text, entry.keys])

@@ -10,10 +10,11 @@ from ttstroke_core.video.probe import clock_of
 from ttstroke_gui.annotate.deciding import Deciding
 from ttstroke_gui.state import State
 from ttstroke_gui.theme import theme
+from ttstroke_gui.timeline.painting import ink_on
 from ttstroke_gui.widgets import button, column, empty_state, framed, row, text
 
 ADVICE = (
-    "Detect suggests strokes. Down goes to one; Enter accepts it and Delete rejects it.\n\n"
+    "Ctrl+D suggests strokes, and V takes you through them: Enter accepts, Delete rejects, a digit labels.\n\n"
     "To draw a stroke, press I on its first frame and O on its last.\n\nPress ? for all keys."
 )
 
@@ -50,7 +51,9 @@ class Inspector(QFrame):
             many = len(state.selection) > 1
             name = state.labels.name_of(item.label) or "No label yet"
             self.title.setText(f"{len(state.selection):,} selected" if many else name)
-            self.detail.setText(f"{status} · {span.begin}–{span.end - 1} · {seconds:.2f} s")
+            player = state.footage.player(item.player) if len(state.footage.active_players) > 1 else None
+            facts = player and player.name, status, f"{span.begin}–{span.end - 1}", f"{seconds:.2f} s"
+            self.detail.setText(" · ".join(filter(None, facts)))
             self._accept.setText("Next  ⏎" if isinstance(item, Stroke) else "Accept  ⏎")
             self._discard.setText("Delete" if isinstance(item, Stroke) else "Reject")
             self.choices.update()
@@ -83,7 +86,7 @@ class _Choices(QWidget):
                 )
                 painter.setBrush(theme.label_colour(state.labels, label.id))
                 painter.drawRoundedRect(key, 4, 4)
-                painter.setPen(QColor("black" if painter.brush().color().valueF() > 0.6 else "white"))
+                painter.setPen(ink_on(painter.brush().color()))
                 painter.drawText(key, Qt.AlignmentFlag.AlignCenter, str(at + 1))
                 if state.current and state.current.label == label.id:
                     painter.setPen(QColor(colours.accent))

@@ -6,12 +6,20 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, Qt
 from PySide6.QtGui import QFont
-from PySide6.QtWidgets import QHeaderView, QLineEdit, QStackedWidget, QTableView
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QLineEdit,
+    QStackedWidget,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+)
 
 from ttstroke_core.domain.stroke import Stroke
 from ttstroke_core.editing.operations import Item
 from ttstroke_gui.state import State
 from ttstroke_gui.theme import theme
+from ttstroke_gui.timeline.painting import shortenings
 from ttstroke_gui.widgets import ROOT, Index, LazyPanel, column, empty_state, tip
 
 Role = Qt.ItemDataRole
@@ -32,6 +40,7 @@ class StrokeTable(LazyPanel):
         self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.view = QTableView(showGrid=False, wordWrap=False)
         self.view.setModel(self._model)
+        self.view.setItemDelegateForColumn(LABEL, _Shortened(self))
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -42,6 +51,7 @@ class StrokeTable(LazyPanel):
         header.setDefaultSectionSize(self.fontMetrics().horizontalAdvance("000000") + 10)
         header.setSectionResizeMode(LABEL, QHeaderView.ResizeMode.Stretch)
         header.resizeSection(STATUS, self.fontMetrics().horizontalAdvance("corrected") + 12)
+        header.resizeSection(PLAYER, self.fontMetrics().horizontalAdvance("Player") + 10)
         header.setSectionsClickable(True)
         header.setSortIndicatorShown(True)
         header.setSortIndicator(FIRST, Qt.SortOrder.AscendingOrder)
@@ -95,6 +105,15 @@ class StrokeTable(LazyPanel):
             if self._state.current:
                 self._state.seek(self._state.current.span.begin)
             self._following = False
+
+
+class _Shortened(QStyledItemDelegate):
+    """Cutting out the middle would make "Serv…spin" of six labels."""
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        room, names = option.rect.width() - option.decorationSize.width() - 12, shortenings(option.text)[:2]
+        option.text = next((n for n in names if option.fontMetrics.horizontalAdvance(n) <= room), names[-1])
 
 
 class _Strokes(QAbstractTableModel):

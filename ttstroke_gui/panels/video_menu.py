@@ -34,8 +34,10 @@ class VideoMenu(QMenu):
     def toggle_blind(self) -> None:
         state = self._state
         if footage := state.footage:
-            blind = not state.blind
-            state.open_video(footage.id, state.me if blind else None, blind)
+            # Imported labels are filed under the importer's name, but they are someone else's work.
+            imported = state.project.annotations(footage.id, state.me, imported=True)
+            own = f"{state.me} (blind)" if imported else state.me
+            state.open_video(footage.id, None if state.blind else own, not state.blind)
 
     def find_missing(self, near: Path | None = None) -> None:
         work = partial(relink, self._state.project, near)

@@ -18,7 +18,7 @@ from ttstroke_gui.widgets import ROOT, Index, LazyPanel, column, empty_state, ro
 
 class VideoList(LazyPanel):
     def __init__(self, state: State, menu: VideoMenu) -> None:
-        super().__init__(state.project_changed, state.video_opened, delay=150)
+        super().__init__(state.project_changed, state.video_opened, state.file_jobs.changed, delay=150)
         self._state, self._menu, self._model = state, menu, _Videos()
         self._sheets: dict[str, Sheet] = {}
         self._heading = text("Videos", "heading")
@@ -61,7 +61,7 @@ class VideoList(LazyPanel):
             self._model.endResetModel()
             self._scroll_to_open()
         self._heading.setText(count(len(everything), "video") if everything else "Videos")
-        self._pages.setCurrentIndex(0 if everything else 1)
+        self._pages.setCurrentIndex(0 if everything or self._state.loading else 1)
         self.view.viewport().update()
 
     def sheet(self, footage: Footage) -> Sheet:

@@ -47,6 +47,7 @@ class PlayerPanel(QWidget):
             field.left.connect(self.picture.setFocus)
         self.picture.zoomed.connect(self._show_zoom)
         self.screening.changed.connect(self._show_picture_or_reason)
+        state.file_jobs.changed.connect(self._show_picture_or_reason)
         self.screening.changed.connect(self._expect_sound)
         self._show_zoom()
         self._show_picture_or_reason()
@@ -108,7 +109,10 @@ class PlayerPanel(QWidget):
 
     def _show_picture_or_reason(self) -> None:
         feed = self.screening.feed
-        if feed is None:
+        if feed is None and self._state.loading:
+            self.heading.setText("One moment…")
+            self.advice.setText("The video opens as soon as it is ready.")
+        elif feed is None:
             self.heading.setText("No video is open")
             self.advice.setText("Drop a video or a folder of videos on this window.")
         elif feed.problem:

@@ -61,6 +61,13 @@ def draw_bars(
     draw_pixels(painter, box, inside * colours)
 
 
+def shortenings(name: str) -> list[str]:
+    """Ways to write a label, longest first: "Serve Forehand Loop", "SF Loop", "SFL"."""
+    words = name.split()
+    initials = "".join(word[0] for word in words)
+    return [name, f"{initials[:-1]} {words[-1]}", initials] if len(words) > 1 else [name]
+
+
 def draw_player(painter: QPainter, box: QRectF, picture: QImage, player: Player | None) -> None:
     """All of a player's region, or of the picture, as large as fits, with what lies around it."""
     region, whole = player.region if player else Region(), QRectF(picture.rect())

@@ -15,7 +15,7 @@ from ttstroke_gui.timeline.blocks import Blocks, stacked
 from ttstroke_gui.timeline.edits import Draw, Move, Trim
 from ttstroke_gui.timeline.gestures import Gesture
 from ttstroke_gui.timeline.lane import Lane
-from ttstroke_gui.timeline.painting import CENTRE, draw_pixels, faded, ink_on, write
+from ttstroke_gui.timeline.painting import CENTRE, draw_pixels, faded, ink_on, shortenings, write
 from ttstroke_gui.timeline.view import NOBODY, View
 
 NARROW = 14  # Pixels; anything narrower is drawn with all the others at once, as a plain bar.
@@ -143,9 +143,7 @@ class BlockLane(Lane):
     def _caption(self, painter: QPainter, item: Item, room: float) -> str:
         """The fullest wording that fits."""
         name = self.state.labels.name_of(item.label)
-        words = name.split()
-        initials = "".join(word[0] for word in words)
-        names = [name, f"{initials[:-1]} {words[-1]}", initials] if len(words) > 1 else [name]
+        names = shortenings(name)
         if isinstance(item, Suggestion):
             names = (
                 [f"{name}? {item.score:.0%}", *(f"{short}?" for short in names)]
