@@ -37,6 +37,7 @@ class Keymap(QObject):
         self._window, self._state = window, state
         self._actions: dict[str, QAction] = {}
         self._menus = {menu: window.menuBar().addMenu(menu.value) for menu in Menu}
+        self._released = 0, 0  # the last key to come up, and when
         self._waiting: list[Action] = []  # asked for while the first video was still being read
         for signal in (state.page_changed, state.mode_changed, state.playback_changed, state.project_changed):
             signal.connect(self._update)
@@ -108,8 +109,22 @@ class Keymap(QObject):
             return False
         if isinstance(field := QApplication.focusWidget(), QLineEdit | QAbstractSpinBox):
             return self._type_in(field, event)
+        if self._is_held(event):
+            event.accept()
+            return True
         digit = digit_of(event)
         return self._press_digit(digit, event) if digit and digit != event.text() else False
+
+    def _is_held(self, event: QKeyEvent) -> bool:
+        """X11 repeats a key as a release and a press at one instant, and a busy Qt misses some of those."""
+        touch = event.nativeScanCode(), event.timestamp()
+        if event.type() == QEvent.Type.KeyRelease:
+            self._released = touch
+            return False
+        if not all(touch) or touch != self._released:
+            return False
+        keys = QKeySequence(digit_of(event) or event.keyCombination())
+        return any(keys in action.shortcuts() and not command.repeat for command, action in self)
 
     def _type_in(self, field: QWidget, event: QKeyEvent) -> bool:
         """Enter and Esc end the typing, and must not also accept or deselect a suggestion."""

@@ -1,6 +1,7 @@
 import pytest
-from PySide6.QtCore import QRect
-from PySide6.QtWidgets import QStyleOptionViewItem
+from PySide6.QtCore import QEvent, QRect, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication, QStyleOptionViewItem
 
 from tests.windows import dialog, press, settle, spans, suggest
 from ttstroke_core.errors import FileError
@@ -99,3 +100,13 @@ def test_a_narrow_table_shortens_labels_by_their_initials(window):
         option.rect = QRect(0, 0, width, 20)
         view.itemDelegateForColumn(0).initStyleOption(option, view.model().index(0, 0))
         assert option.text == shown
+
+
+@pytest.mark.parametrize(("key", "withheld"), [(Qt.Key.Key_Return, True), (Qt.Key.Key_Right, False)])
+def test_a_repeat_that_qt_took_for_a_new_press_decides_nothing(window, key, withheld):
+    for kind in (QEvent.Type.KeyRelease, QEvent.Type.ShortcutOverride):
+        event = QKeyEvent(kind, key, Qt.KeyboardModifier.NoModifier, 36, 0, 0)
+        event.setTimestamp(1234)
+        event.ignore()
+        QApplication.sendEvent(window.windowHandle(), event)
+    assert event.isAccepted() == withheld

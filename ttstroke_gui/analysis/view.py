@@ -41,6 +41,7 @@ class AnalysisView(LazyPanel):
         if self.page is None:
             self.page = AnalysisPage(self._state, self.trail)
             self._body.addWidget(self.page)
+            self.page.show()
         self.page.refresh()
 
     def shut_down(self) -> None:

@@ -14,7 +14,8 @@ from ttstroke_gui.timeline.painting import ink_on
 from ttstroke_gui.widgets import button, column, empty_state, framed, row, text
 
 ADVICE = (
-    "Ctrl+D suggests strokes, and V takes you through them: Enter accepts, Delete rejects, a digit labels.\n\n"
+    "Ctrl+D suggests strokes, and V takes you through them: "
+    "Enter accepts, Delete rejects, a digit labels.\n\n"
     "To draw a stroke, press I on its first frame and O on its last.\n\nPress ? for all keys."
 )
 
@@ -52,7 +53,7 @@ class Inspector(QFrame):
             name = state.labels.name_of(item.label) or "No label yet"
             self.title.setText(f"{len(state.selection):,} selected" if many else name)
             player = state.footage.player(item.player) if len(state.footage.active_players) > 1 else None
-            facts = player and player.name, status, f"{span.begin}–{span.end - 1}", f"{seconds:.2f} s"
+            facts = player.name if player else "", status, f"{span.begin}–{span.end - 1}", f"{seconds:.2f} s"
             self.detail.setText(" · ".join(filter(None, facts)))
             self._accept.setText("Next  ⏎" if isinstance(item, Stroke) else "Accept  ⏎")
             self._discard.setText("Delete" if isinstance(item, Stroke) else "Reject")

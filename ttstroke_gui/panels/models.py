@@ -26,6 +26,7 @@ class ModelsPanel(LazyPanel):
         if self.view is None:
             self.view = ModelList(self._state, self._retrain)
             self._body.addWidget(self.view)
+            self.view.show()
         self.view.refresh(self._arrival)
         self._arrival = None
 

@@ -98,10 +98,10 @@ class _Cases(QAbstractListModel):
         player = footage.player(case.player) if len(footage.active_players) > 1 else None
         parts = (
             f"{case.reason} at {case.span.begin}",
-            player and player.name,
+            player.name if player else "",
             footage.name
             if self.several_videos
-            else self._state.labels.name_of(case.item and case.item.label),
+            else self._state.labels.name_of(case.item.label if case.item else None),
         )
         return " · ".join(filter(None, parts))
 
