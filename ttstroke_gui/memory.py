@@ -31,9 +31,8 @@ def remember(window: QMainWindow, state: State) -> None:
 
 def recall_layout(window: QMainWindow) -> None:
     store = settings()
-    if isinstance(geometry := store.value("layout/window"), QByteArray):
-        window.restoreGeometry(geometry)
-    else:
+    geometry = store.value("layout/window")
+    if not (isinstance(geometry, QByteArray) and window.restoreGeometry(geometry)):  # as on another screen
         window.resize((window.screen().availableSize() - FRAME).boundedTo(window.size()))
     for splitter in _splitters(window):
         if isinstance(sizes := store.value(f"layout/{splitter.objectName()}"), QByteArray):

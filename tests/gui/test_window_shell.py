@@ -1,10 +1,12 @@
 import pytest
-from PySide6.QtCore import QEvent, QRect, Qt
+from PySide6.QtCore import QByteArray, QEvent, QRect, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QStyleOptionViewItem
+from PySide6.QtWidgets import QApplication, QMainWindow, QStyleOptionViewItem
 
 from tests.windows import dialog, press, settle, spans, suggest
 from ttstroke_core.errors import FileError
+from ttstroke_gui.memory import recall_layout
+from ttstroke_gui.settings import settings
 
 
 def test_keys_pressed_while_a_video_is_being_added_take_effect(qtbot, launcher, two_videos):
@@ -110,3 +112,11 @@ def test_a_repeat_that_qt_took_for_a_new_press_decides_nothing(window, key, with
         event.ignore()
         QApplication.sendEvent(window.windowHandle(), event)
     assert event.isAccepted() == withheld
+
+
+def test_a_layout_that_cannot_be_restored_gives_a_window_that_fits_the_screen(qtbot):
+    settings().setValue("layout/window", QByteArray(b"from elsewhere"))
+    qtbot.addWidget(window := QMainWindow())
+    window.resize(9000, 9000)
+    recall_layout(window)
+    assert window.width() <= window.screen().availableSize().width()
