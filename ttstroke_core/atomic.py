@@ -3,13 +3,14 @@
 import os
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ttstroke_core.errors import FileError
 
 PARTIAL_PREFIX = ".partial-"
+_ABANDONED_AFTER = 3600  # Seconds after which a half-written file has no writer any more.
 
 _unfinished: set[Path] = set()
 
@@ -37,6 +38,14 @@ def abandon() -> None:
     """Remove every file still being written, just before the process ends without unwinding."""
     for scratch in list(_unfinished):
         _drop(scratch)
+
+
+def sweep(paths: Iterable[Path]) -> None:
+    """Of these files, remove those that a killed process left half-written."""
+    for path in paths:
+        with suppress(OSError):
+            if path.name.startswith(PARTIAL_PREFIX) and time.time() - path.stat().st_mtime > _ABANDONED_AFTER:
+                path.unlink()
 
 
 def write_bytes(path: Path, data: bytes) -> None:

@@ -1,5 +1,7 @@
 """Errors that a person can act on."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -20,6 +22,17 @@ class FileError(TTStrokeError):
 
 class Cancelled(Exception):
     """Unwinds a job that the person has stopped."""
+
+
+@contextmanager
+def passing_over(video: Path, problems: list[str]) -> Iterator[None]:
+    """A fault of this video's is recorded, so that the others can still be done."""
+    try:
+        yield
+    except TTStrokeError as error:
+        if not isinstance(error, FileError) or error.path != video:
+            raise
+        problems.append(str(error))
 
 
 def explain(error: BaseException) -> str | None:

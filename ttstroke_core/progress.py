@@ -32,4 +32,17 @@ class Progress:
             self.advance()
 
 
+class Within(Progress):
+    """For one of many short items, whose own stages would hide the count of them all."""
+
+    def __init__(self, outer: Progress) -> None:
+        self._outer = outer
+
+    def advance(self, steps: float = 1) -> None:
+        self._outer.advance(0)
+
+    def note(self, text: str) -> None:
+        self._outer.note(text)
+
+
 SILENT = Progress()

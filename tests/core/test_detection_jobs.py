@@ -13,7 +13,7 @@ from ttstroke_core.domain.options import Decision, Method, RunOptions
 from ttstroke_core.domain.span import Span
 from ttstroke_core.domain.ttstroke21 import ttstroke21_labels
 from ttstroke_core.errors import FileError, TTStrokeError
-from ttstroke_core.formats.ttstroke_xml import read_classification, read_detection
+from ttstroke_core.formats.ttstroke_xml import read, read_detection
 from ttstroke_core.jobs.classify import classify_files
 from ttstroke_core.jobs.detect import RunNews, detect_project
 from ttstroke_core.jobs.detect_files import detect_files, plan
@@ -184,7 +184,7 @@ def test_clips_are_classified_to_one_file(tmp_path, models):
     arguments = [tmp_path / "clips"], models / "classifier", tmp_path / "out.xml", RunOptions()
     done, (problem,) = classify_files(*arguments, progress=SILENT)
     assert done == 3 and "4.mp4" in problem
-    assert read_classification(tmp_path / "out.xml").classes == {
+    assert read(tmp_path / "out.xml").classes == {
         "1.mp4": RED.name,
         "2.mp4": GREEN.name,
         "3.mp4": "Negative",
@@ -219,7 +219,7 @@ def test_a_submission_holds_raw_output_and_passes_the_checks(project, tmp_path, 
     assert not (tmp_path / "out").exists()
     team = submit("classifier")
     assert near(read_detection(team / "detectionTask/1/7.xml").actions, STROKES)
-    assert read_classification(team / "classificationTask/1/test.xml").classes == {"9.mp4": GREEN.name}
+    assert read(team / "classificationTask/1/test.xml").classes == {"9.mp4": GREEN.name}
     assert len(list(team.rglob("*.xml"))) == 2
     with pytest.raises(FileError, match="--overwrite"):
         submit("classifier")

@@ -71,7 +71,7 @@ def test_real_ttstroke_xml(shared_data, tmp_path):
         project = project_with(tmp_path / str(at), *(f"{file.stem}.mp4" for file in files), frames=100_000)
         assert not bring(project, folder).remarks
         assert [len(strokes(project, n)) for n in range(6)] == [f.read_text().count("<action") for f in files]
-    names = ttstroke_xml.read_classification(top / "classification/template.xml").classes
+    names = ttstroke_xml.read(top / "classification/template.xml").classes
     project = project_with(tmp_path, *names)
     assert bring(project, top / "classification/template.xml").added["stroke"] == 0
     assert bring(project, top / "classification/filled.xml").added["stroke"] == 118 - 13

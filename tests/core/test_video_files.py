@@ -39,7 +39,6 @@ def test_ticks_keep_real_time_inside_their_span(clock, rate, begin, length):
     ticks = clock.ticks(rate, span)
     assert ticks[0] == span.begin and ticks[-1] in span and (np.diff(ticks) >= 0).all()
     assert len(ticks) == pytest.approx((clock.seconds(span.end) - clock.seconds(begin)) * rate, 0.005, 1.01)
-    assert len(clock.tick_of_frames(ticks, span)) == len(span)
 
 
 def test_ticks_take_near_rates_frame_for_frame_and_undo_slow_motion():

@@ -10,7 +10,7 @@ from ttstroke_core.errors import FileError
 from ttstroke_core.video import sample_table
 from ttstroke_core.video.files import find_videos
 from ttstroke_core.video.reader import DamagedFrame, Video
-from ttstroke_core.video.scan import MAX_FRAMES, scan
+from ttstroke_core.video.scan import scan
 
 
 def assert_table_equals_packets(path):
@@ -38,7 +38,7 @@ def noisy(number, size):
 @pytest.mark.parametrize("kind", [{}, {"variable": True, "start": 4.0}, {"bf": "0"}, {"clicks": [1]}])
 def test_the_sample_table_gives_what_reading_every_packet_gives(tmp_path, kind):
     path = make_video(tmp_path / "a.mp4", 200, **kind)
-    assert sample_table.read_sample_table(path, MAX_FRAMES) is not None
+    assert sample_table.read_sample_table(path) is not None
     assert_table_equals_packets(path)
 
 
@@ -50,7 +50,7 @@ def test_the_sample_tables_of_real_files_are_right_or_unused(shared_data):
 
 def test_a_table_that_packets_contradict_is_not_used(tmp_path, monkeypatch):
     monkeypatch.setattr(sample_table, "_display_delays", lambda path, track, count: np.zeros(count, np.int64))
-    assert sample_table.read_sample_table(make_video(tmp_path / "a.mp4"), MAX_FRAMES) is None
+    assert sample_table.read_sample_table(make_video(tmp_path / "a.mp4")) is None
 
 
 @pytest.mark.parametrize(
@@ -143,3 +143,15 @@ def test_randomly_garbled_files_give_frames_or_a_plain_error(tmp_path):
         except FileError as error:
             assert error.path == path
     assert opened > 45
+
+
+def test_a_truncated_matroska_file_keeps_the_length_that_it_declares(tmp_path):
+    path = make_video(tmp_path / "a.mkv", 100, draw=noisy, clicks=[1])
+    with Video(path) as video:
+        assert len(video) == 100 and not video.damaged
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with Video(path) as video:
+        assert len(video) in (100, 101) and video.fps == pytest.approx(30, 0.001)
+        assert 40 < video.damaged[0].begin < 60 and video.damaged[-1].end == len(video)
+        assert read_index(video[40]) == 40
+        assert len(list(video)) == len(video)

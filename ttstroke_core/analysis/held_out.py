@@ -56,9 +56,8 @@ def divide(lessons: Sequence[Lesson], choice: HeldOut) -> Division:
         elif part is Part.HELD:
             held.append(lesson)
             ranges[footage.id] = [footage.span]
-        elif (
-            not footage.trimmed
-        ):  # Nothing says which stretch a clip was cut from, so it waits for the refit.
+        elif not footage.trimmed:
+            # Nothing says which stretch a clip was cut from, so a clip waits for the refit.
             ranges[footage.id] = _stretches(footage, strokes[footage.id])
             held.append(lesson.within(ranges[footage.id]))
             fit.append(lesson.within(subtract([footage.span], ranges[footage.id])))

@@ -6,6 +6,9 @@ from pathlib import Path
 
 from ttstroke_core.domain.span import Span
 
+MAX_FRAMES = 20_000_000  # Almost a day at 240 fps.
+MIN_RATE, MAX_RATE = 0.01, 100_000  # Frames a second.
+
 
 class Split(StrEnum):
     TRAIN = "train"
@@ -21,6 +24,10 @@ class Region:
     top: float = 0.0
     right: float = 1.0
     bottom: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not all(-1 <= side <= 2 for side in (self.left, self.top, self.right, self.bottom)):
+            raise ValueError("the box is not in the picture")
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,14 @@ class Footage:
     lead: str | None = None  # whose labels count, if not those of whoever started first
     synthetic: bool = False  # generated, as the demo's video is
     removed: bool = False  # hidden, with its labels kept
+
+    def __post_init__(self) -> None:
+        if not (MIN_RATE <= self.fps <= MAX_RATE and MIN_RATE <= self.capture_rate <= MAX_RATE):
+            raise ValueError(f"rates lie between {MIN_RATE} and {MAX_RATE:,} frames a second")
+        if not 0 <= self.frames <= MAX_FRAMES or min(self.width, self.height) < 0:
+            raise ValueError("the video's length or size is impossible")
+        if self.path.name in ("", "..") or "\0" in f"{self.path}{self.relative}":
+            raise ValueError("the path does not name a file")
 
     @property
     def name(self) -> str:

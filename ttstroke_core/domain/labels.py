@@ -1,5 +1,6 @@
 """Labels with stable ids, and the sets that they form."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -25,6 +26,10 @@ class Label:
     keys: str | None = None  # one or two characters to type after "/"; without them a code is worked out
     former_names: tuple[str, ...] = ()
     former_ids: tuple[str, ...] = ()  # of labels merged into this one
+
+    def __post_init__(self) -> None:
+        if self.colour and not re.fullmatch("#[0-9a-fA-F]{6}", self.colour):
+            raise ValueError("a colour is written #rrggbb")
 
     @property
     def family(self) -> str:

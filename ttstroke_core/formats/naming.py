@@ -1,5 +1,6 @@
 """The names by which files refer to videos."""
 
+import os
 import re
 import unicodedata
 from collections import defaultdict
@@ -14,7 +15,8 @@ def distinct_names(paths: Sequence[Path]) -> list[PurePosixPath]:
     """Each file's name, led by as many folders as it takes to tell apart those with the same stem."""
     names = [PurePosixPath(path.name) for path in paths]
     for group in _alike(path.stem for path in paths):
-        folders = {at: paths[at].absolute().parent.parts[1:] for at in group}
+        # abspath takes out any "..", which would lead out of an export's folder.
+        folders = {at: Path(os.path.abspath(paths[at])).parent.parts[1:] for at in group}  # noqa: PTH100
         distinct, depth = len({_folded(parts) for parts in folders.values()}), 1
         while len({_folded(parts[-depth:]) for parts in folders.values()}) < distinct:
             depth += 1

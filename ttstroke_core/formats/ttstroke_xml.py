@@ -77,12 +77,6 @@ def read_detection(path: Path) -> Detection:
     raise FileError(path, "is classification XML, where detection XML is needed.")
 
 
-def read_classification(path: Path) -> Classification:
-    if isinstance(found := read(path), Classification):
-        return found
-    raise FileError(path, "is detection XML, where classification XML is needed.")
-
-
 def detection_xml(detection: Detection) -> bytes:
     reviewed = None if detection.reviewed is None else _ranges_text(detection.reviewed)
     regions = (

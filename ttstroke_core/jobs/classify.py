@@ -5,12 +5,12 @@ from pathlib import Path
 
 from ttstroke_core.atomic import refuse_existing, write_bytes
 from ttstroke_core.domain.options import RunOptions
-from ttstroke_core.errors import FileError
+from ttstroke_core.errors import FileError, passing_over
 from ttstroke_core.formats.naming import distinct_names
 from ttstroke_core.formats.ttstroke_xml import Classification, classification_xml
 from ttstroke_core.jobs.detect_files import videos_in
-from ttstroke_core.jobs.pipeline import Pipeline, Within, passing_over
-from ttstroke_core.progress import Progress
+from ttstroke_core.jobs.pipeline import Pipeline
+from ttstroke_core.progress import Progress, Within
 from ttstroke_core.video.files import is_video
 from ttstroke_core.video.probe import probe
 

@@ -15,8 +15,9 @@ from ttstroke_core.domain.options import RunOptions
 from ttstroke_core.domain.run import Run
 from ttstroke_core.domain.span import Span
 from ttstroke_core.domain.stroke import Suggestion
-from ttstroke_core.jobs.pipeline import Pipeline, Within, passing_over
-from ttstroke_core.progress import Progress
+from ttstroke_core.errors import passing_over
+from ttstroke_core.jobs.pipeline import Pipeline
+from ttstroke_core.progress import Progress, Within
 from ttstroke_core.storage.curves import save_curves
 from ttstroke_core.storage.project import Project
 from ttstroke_core.wording import count

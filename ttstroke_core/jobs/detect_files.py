@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ttstroke_core.atomic import refuse_existing, write_bytes
-from ttstroke_core.errors import FileError, TTStrokeError
+from ttstroke_core.errors import FileError, TTStrokeError, passing_over
 from ttstroke_core.formats.naming import xml_names
 from ttstroke_core.formats.ttstroke_xml import Action, Detection, detection_xml, read_detection
-from ttstroke_core.jobs.pipeline import Pipeline, passing_over
+from ttstroke_core.jobs.pipeline import Pipeline
 from ttstroke_core.progress import Progress
 from ttstroke_core.video.files import find_videos, fingerprint
 from ttstroke_core.video.probe import probe

@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from ttstroke_core.atomic import refuse_existing, write_bytes
-from ttstroke_core.errors import FileError
+from ttstroke_core.errors import FileError, passing_over
 from ttstroke_core.formats import activitynet, boris, clips, dataset, elan, label_studio, spreadsheet
 from ttstroke_core.formats.catalogue import Format
 from ttstroke_core.formats.layout import CLIP_SOURCES
 from ttstroke_core.formats.naming import companions, distinct_names
 from ttstroke_core.formats.outgoing import Files, Outgoing
 from ttstroke_core.formats.score_curves import curves_csv
-from ttstroke_core.jobs.pipeline import passing_over
 from ttstroke_core.jobs.report import REPORT, report_page
 from ttstroke_core.progress import SILENT, Progress
 from ttstroke_core.storage.curves import load_curves
 from ttstroke_core.storage.project import Project
+from ttstroke_core.video.files import is_replaced
 from ttstroke_core.wording import count
 
 _WRITERS: dict[Format, Callable[[Sequence[Outgoing]], Files]] = {
@@ -59,6 +59,11 @@ def export(
     outgoing = _outgoing(project, videos, suggestions, progress)
     if not outgoing:
         raise FileError(project.folder, "has no videos, so there is nothing to export.")
+    if replaced := [str(video.name) for video in outgoing if is_replaced(video.footage)]:
+        progress.note(
+            f"The labels of {count(len(replaced), 'video')} do not belong to the file that now has its name: "
+            f"{', '.join(replaced[:5])}."
+        )
     timed = [v for v in outgoing if _has_clock(v, done.problems)] if _IN_SECONDS & set(formats) else outgoing
     files: Files = {}
     for each in progress.track("Preparing the files", [each for each in formats if each in _WRITERS]):

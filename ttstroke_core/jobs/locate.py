@@ -5,13 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from ttstroke_core.domain.footage import Footage
-from ttstroke_core.errors import FileError, TTStrokeError
+from ttstroke_core.errors import FileError
 from ttstroke_core.names import file_name, located, unused
 from ttstroke_core.places import projects_folder
 from ttstroke_core.progress import SILENT, Progress
+from ttstroke_core.storage import codec
 from ttstroke_core.storage.folder import MARKER, is_project
 from ttstroke_core.storage.project import Project
-from ttstroke_core.video.files import find_videos, fingerprint, is_video
+from ttstroke_core.video.files import find_videos, fingerprint, is_in_place, is_video
 
 
 def project_for(path: Path) -> Project:
@@ -28,7 +29,7 @@ def project_for(path: Path) -> Project:
         raise FileError(path, "holds no videos.")
     mark = fingerprint(first)
     moved = None
-    for project, video in _known_videos():
+    for project, video in _known_videos(mark):
         if video.path.is_relative_to(path) or video.path == located(first):
             return project
         if video.fingerprint == mark and not video.path.exists():
@@ -42,7 +43,7 @@ def project_for(path: Path) -> Project:
 
 def relink(project: Project, near: Path | None = None, *, progress: Progress = SILENT) -> list[Footage]:
     """Look for missing videos by fingerprint, in `near` or where they were. Returns those still missing."""
-    missing = [video for video in project.videos if not _is_there(video)]
+    missing = [video for video in project.videos if not is_in_place(video)]
     taken = {video.path for video in project.videos} - {video.path for video in missing}
     places = [near] if near else [*dict.fromkeys(video.path.parent for video in missing), project.folder]
     found: dict[str, list[Path]] = {}
@@ -61,20 +62,24 @@ def relink(project: Project, near: Path | None = None, *, progress: Progress = S
     return missing
 
 
-def _is_there(video: Footage) -> bool:
-    try:
-        return fingerprint(video.path) == video.fingerprint
-    except FileError:
-        return False
-
-
 def _shared_tail(one: Path, other: Path) -> int:
     """Of identical copies, the one whose name and folders are most alike is the same video."""
     return sum(a == b for a, b in zip(reversed(one.parts), reversed(other.parts), strict=False))
 
 
-def _known_videos() -> Iterator[tuple[Project, Footage]]:
+def _known_videos(mark: str) -> Iterator[tuple[Project, Footage]]:
+    """A project that cannot be opened is passed over, unless it has the video with this fingerprint:
+    an empty project in its place would look as if the labels were gone."""
     for marker in sorted(projects_folder().glob(f"*/{MARKER}")):
-        with suppress(TTStrokeError, OSError):
+        try:
             project = Project(marker.parent)
             yield from ((project, video) for video in project.videos)
+        except (FileError, OSError):
+            if any(_mentions(path, mark) for path in marker.parent.glob("videos/*.json")):
+                raise
+
+
+def _mentions(path: Path, mark: str) -> bool:
+    with suppress(FileError, OSError):
+        return mark.encode() in codec.read(path)
+    return False

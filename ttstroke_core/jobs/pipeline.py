@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +13,7 @@ from ttstroke_core.domain.footage import Footage
 from ttstroke_core.domain.labels import NEGATIVE, Label
 from ttstroke_core.domain.options import RunOptions, Task
 from ttstroke_core.domain.stroke import Suggestion
-from ttstroke_core.errors import FileError, TTStrokeError
+from ttstroke_core.errors import FileError
 from ttstroke_core.ml.networks.specs import SPECS
 from ttstroke_core.progress import Progress
 from ttstroke_core.storage.models import Models
@@ -112,27 +111,3 @@ class Pipeline:
         clip = replace(clip, trimmed=True)
         ((_, scores),) = self.classifier.classify(clip, [(clip.span, None)], self.options, progress)
         return (Label("", NEGATIVE), *self.labels)[int(scores.argmax())]
-
-
-class Within(Progress):
-    """For one of many short items, whose own stages would hide the count of them all."""
-
-    def __init__(self, outer: Progress) -> None:
-        self._outer = outer
-
-    def advance(self, steps: float = 1) -> None:
-        self._outer.advance(0)
-
-    def note(self, text: str) -> None:
-        self._outer.note(text)
-
-
-@contextmanager
-def passing_over(video: Path, problems: list[str]) -> Iterator[None]:
-    """A fault of this video's is recorded, so that the others can still be done."""
-    try:
-        yield
-    except TTStrokeError as error:
-        if not isinstance(error, FileError) or error.path != video:
-            raise
-        problems.append(str(error))

@@ -16,7 +16,7 @@ from ttstroke_core.analysis.study.scope import Study
 from ttstroke_core.analysis.study.topics import TOPICS
 from ttstroke_core.analysis.svg import paint
 from ttstroke_core.domain.stroke import now
-from ttstroke_core.jobs.pipeline import passing_over
+from ttstroke_core.errors import passing_over
 from ttstroke_core.jobs.study import study_of
 from ttstroke_core.progress import Progress
 from ttstroke_core.storage.project import Project

@@ -20,9 +20,9 @@ from ttstroke_core.formats.ttstroke_xml import (
     classification_xml,
     detection_xml,
 )
-from ttstroke_core.jobs.pipeline import Pipeline, Within
+from ttstroke_core.jobs.pipeline import Pipeline
 from ttstroke_core.names import file_name
-from ttstroke_core.progress import Progress
+from ttstroke_core.progress import Progress, Within
 from ttstroke_core.storage.project import Project
 from ttstroke_core.video.files import find_videos
 

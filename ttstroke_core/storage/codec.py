@@ -1,18 +1,32 @@
 """Plain data to versioned, readable JSON and back."""
 
+import os
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
-from pydantic_core import to_json
+from pydantic_core import SchemaValidator, to_json
 
 from ttstroke_core.errors import FileError
 
 FORMAT = 1
 MAX_BYTES = 128 * 2**20
+MAX_VALUES = 5_000_000  # A stroke has about ten.
+
+_START = re.compile(rb'\s*\{\s*"format"\s*:\s*(\d+)')
+# By kind of value: stop at the first fault, bound numbers, and take a misspelt key for damage, or the next
+# save would drop what it holds.
+_RULES: dict[str, dict[str, Any]] = {
+    "tuple": {"fail_fast": True},
+    "dict": {"fail_fast": True},
+    "int": {"ge": -(2**40), "le": 2**40},
+    "dataclass-args": {"extra_behavior": "forbid"},
+}
 
 T = TypeVar("T")
 
@@ -37,10 +51,29 @@ class _Version:
     format: int
 
 
+def vet(path: Path) -> bool:
+    """Refuse a file that is too large or too new, without reading it all. Returns whether it looks ours."""
+    with path.open("rb", buffering=0) as file:
+        _check_size(os.fstat(file.fileno()).st_size, path)
+        start = _START.match(file.read(64))
+    if start:
+        _check_version(int(start[1]), path)
+    return start is not None
+
+
 def read(path: Path) -> bytes:
-    if path.stat().st_size > MAX_BYTES or not path.is_file():
-        raise FileError(path, f"is not a project file of at most {MAX_BYTES // 2**20} MB.")
-    return path.read_bytes()
+    _check_size(path.stat().st_size, path)
+    if not path.is_file():
+        raise FileError(path, "is not a file.")
+    return within_limits(path.read_bytes(), path)
+
+
+def within_limits(data: bytes, path: Path) -> bytes:
+    """What is written must pass this too, or it could not be read again."""
+    _check_size(len(data), path)
+    if data.count(b",") > MAX_VALUES:
+        raise FileError(path, f"has more than the limit of {MAX_VALUES:,} values for a project file.")
+    return data
 
 
 def encode(value: Any, saves: Mapping[str, int] | None = None) -> bytes:
@@ -54,15 +87,25 @@ def encode(value: Any, saves: Mapping[str, int] | None = None) -> bytes:
 def decode(kind: type[T], data: bytes | str, path: Path) -> Envelope[T]:
     """Check and rebuild what `encode` wrote; `path` is for the message."""
     try:
-        envelope: Envelope[T] = _adapter(Envelope[kind]).validate_json(data)  # type: ignore[valid-type]
+        envelope: Envelope[T] = _validator(Envelope[kind]).validate_json(data)  # type: ignore[valid-type]
     except ValidationError as error:
-        first = error.errors()[0]
-        if not any(problem["loc"] in ((), ("format",)) for problem in error.errors()):
+        with suppress(ValidationError):
             _check_version(_adapter(_Version).validate_json(data).format, path)
-        place = ".".join(map(str, first["loc"]))
-        raise Damaged(path, f"is damaged ({f'{place}: ' if place else ''}{first['msg']}).") from None
+        raise Damaged(path, f"is damaged ({_first_fault(error)}).") from None
     _check_version(envelope.format, path)
     return envelope
+
+
+def _first_fault(error: ValidationError) -> str:
+    if error.error_count() > 1000:  # Listing them would take a long time.
+        return f"{error.error_count():,} faults"
+    first = error.errors()[0]
+    return ": ".join(filter(None, (".".join(map(str, first["loc"]))[:80], first["msg"])))
+
+
+def _check_size(size: int, path: Path) -> None:
+    if size > MAX_BYTES:
+        raise FileError(path, f"is larger than the limit of {MAX_BYTES // 2**20} MB for a project file.")
 
 
 def _check_version(version: int, path: Path) -> None:
@@ -82,3 +125,18 @@ def _field(value: Any) -> bytes:
 @cache
 def _adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
+
+
+@cache
+def _validator(kind: Any) -> SchemaValidator:
+    return SchemaValidator(_with_rules(_adapter(kind).core_schema))
+
+
+def _with_rules(schema: Any) -> Any:
+    """The rules are added to pydantic's schema so that the domain's classes need not know pydantic."""
+    if isinstance(schema, list):
+        return list(map(_with_rules, schema))
+    if isinstance(schema, dict):
+        rules = _RULES.get(str(schema.get("type")), {})
+        return {key: _with_rules(value) for key, value in schema.items()} | rules
+    return schema

@@ -11,8 +11,22 @@ import numpy as np
 
 from ttstroke_core.analysis.curves import Curve
 from ttstroke_core.atomic import replacing
+from ttstroke_core.domain.footage import MAX_RATE
 from ttstroke_core.storage.codec import FORMAT
 from ttstroke_core.storage.project import Project
+
+MAX_BYTES = 2 * 2**30
+_UNREADABLE = (
+    OSError,
+    EOFError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RuntimeError,
+    MemoryError,
+    BadZipFile,
+)
 
 
 def save_curves(project: Project, video: str, curves: Sequence[Curve]) -> None:
@@ -29,15 +43,34 @@ def save_curves(project: Project, video: str, curves: Sequence[Curve]) -> None:
 
 def load_curves(project: Project, video: str) -> tuple[Curve, ...]:
     """Nothing if there are none or they are damaged: the next detection makes them again."""
+    path = _path(project, video)
     try:
-        with np.load(_path(project, video), allow_pickle=False) as file:
-            curves = json.loads(str(file["about"]))["curves"]
+        if not path.is_file():
+            return ()
+        with np.load(path, allow_pickle=False) as file:
+            # Arrays are stored unpacked, so a file that swells is not ours.
+            if sum(part.file_size for part in file.zip.infolist()) > min(path.stat().st_size, MAX_BYTES):
+                return ()
+            plain = json.loads(str(file["about"]))["curves"]
             for key in set(file.files) - {"about"}:
                 number, name = key.split(".")
-                curves[int(number)][name] = file[key]
-        return tuple(Curve(**curve | {"labels": tuple(curve["labels"])}) for curve in curves)
-    except (OSError, EOFError, ValueError, LookupError, TypeError, BadZipFile):
+                plain[int(number)][name] = file[key]
+        curves = tuple(Curve(**curve | {"labels": tuple(curve["labels"])}) for curve in plain)
+        return curves if all(_fits(curve, project.video(video).frames) for curve in curves) else ()
+    except _UNREADABLE:
         return ()
+
+
+def _fits(curve: Curve, frames: int) -> bool:
+    rows = len(curve.frames)
+    shaped = curve.frames.ndim == 1 and curve.scores.ndim == 2 and len(curve.scores) == rows
+    hinted = curve.hints is None or len(curve.hints) == rows
+    return (
+        shaped
+        and hinted
+        and 0 < curve.rate <= MAX_RATE
+        and curve.frames.max(initial=0) <= curve.end <= frames
+    )
 
 
 def _path(project: Project, video: str) -> Path:

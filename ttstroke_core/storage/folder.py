@@ -3,27 +3,21 @@
 import hashlib
 import os
 import threading
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
-from ttstroke_core.atomic import write_bytes
-from ttstroke_core.errors import FileError
+from ttstroke_core.errors import FileError, TTStrokeError
 from ttstroke_core.places import state_folder
-from ttstroke_core.storage import codec
+from ttstroke_core.storage import snapshots
+from ttstroke_core.storage.admission import admit, lies_in
 from ttstroke_core.storage.stored import Stored
 
 T = TypeVar("T")
 
 MARKER = "project.json"
 LOCK_SECONDS = 30
-
-
-@dataclass(frozen=True)
-class Marker:
-    application: str
 
 
 def is_project(path: Path) -> bool:
@@ -36,25 +30,25 @@ class Folder:
         self.warnings: list[str] = []  # damage found and repaired, for the caller to show
         self._files: dict[str, Stored[Any]] = {}
         self._listings: dict[str, set[str]] = {}
+        self._told: set[str] = set()
         self._saving = threading.Lock()
-        if create and not is_project(self.path):
-            write_bytes(self.path / MARKER, codec.encode(Marker("TTStroke")))
-        if not is_project(self.path):
+        self._merged = False  # whether others' changes have come in without the caller being told
+        if not create and not is_project(self.path):
             raise FileError(path, "is not a TTStroke project. Make one with `ttstroke import`.")
-        codec.decode(Marker, codec.read(self.path / MARKER), self.path / MARKER)
+        admit(self.path / MARKER, self._warn)
 
     def inside(self, name: str) -> Path:
         """The path of a project file, which no name or link may lead out of the folder."""
         path = self.path / name
-        if not Path(os.path.realpath(path)).is_relative_to(self.path):
+        if not lies_in(self.path, path):
             raise FileError(path, "leads outside the project folder.")
         return path
 
     def open(self, name: str, blank: T, backed_up: bool = True) -> Stored[T]:
         """The file at this path in the folder, holding `blank` until it exists."""
         if name not in self._files:
-            backups = self.inside(f"snapshots/{name.removesuffix('.json')}") if backed_up else None
-            self._files.setdefault(name, Stored(self.inside(name), blank, backups, self.warnings.append))
+            backups = self.inside(snapshots.folder_of(name)) if backed_up else None
+            self._files.setdefault(name, Stored(self.inside(name), blank, backups, self._warn))
             if (folder := name.rpartition("/")[0]) in self._listings or not self._files[name].path.exists():
                 self._listing(folder).add(Path(name).stem)
         return self._files[name]
@@ -84,6 +78,11 @@ class Folder:
         """Everything that has been read or changed, by file name."""
         return {name: file.value for name, file in list(self._files.items()) if not file.blank}
 
+    def _warn(self, text: str) -> None:
+        if text not in self._told:
+            self._told.add(text)
+            self.warnings.append(text)
+
     def _listing(self, folder: str) -> set[str]:
         if folder not in self._listings:
             self._listings.setdefault(folder, self._list(folder))
@@ -101,6 +100,19 @@ class Folder:
         name = hashlib.sha256(os.fsencode(self.path)).hexdigest()[:16]
         try:
             with self._saving, FileLock(state_folder() / "locks" / name, timeout=LOCK_SECONDS):
-                return sum(file.sync() for file in files) > 0
+                return self._sync_each(files)
         except Timeout:
             raise FileError(self.path, "is being saved by another TTStroke, which does not finish.") from None
+
+    def _sync_each(self, files: list[Stored[Any]]) -> bool:
+        """One file that cannot be saved does not hold back the others."""
+        failures: list[Exception] = []
+        for file in files:
+            try:
+                self._merged |= file.sync()
+            except (OSError, TTStrokeError) as error:
+                failures.append(error)
+        if failures:
+            raise failures[0]
+        merged, self._merged = self._merged, False
+        return merged

@@ -19,7 +19,7 @@ from ttstroke_core.names import file_name, located
 from ttstroke_core.storage.folder import Folder
 from ttstroke_core.storage.stored import Stored
 
-_NO_FOOTAGE = Footage(Path(), "", 0, 1.0, 0, 0, 1.0, removed=True)
+_NO_FOOTAGE = Footage(Path("unknown"), "", 0, 1.0, 0, 0, 1.0, removed=True)
 
 
 class Project:
@@ -56,7 +56,7 @@ class Project:
         stored = self._video_file(video).value
         if video not in self._located or self._located[video][0] is not stored:
             beside = Path(os.path.normpath(self.folder / stored.relative))
-            path = beside if beside.is_file() else stored.path
+            path = beside if os.path.isfile(beside) else stored.path  # noqa: PTH113 - Path's may raise.
             self._located[video] = stored, replace(stored, id=video, path=path)
         return self._located[video][1]
 

@@ -8,6 +8,11 @@ from ttstroke_core.atomic import write_bytes
 KEPT = 30
 
 
+def folder_of(name: str) -> str:
+    """Where in a project the copies of one of its files lie."""
+    return f"snapshots/{name.removesuffix('.json')}"
+
+
 def keep(folder: Path, data: bytes) -> None:
     """Keep this as the copy for the current ten minutes, so that the newest is always the last save."""
     moment = datetime.now(UTC)

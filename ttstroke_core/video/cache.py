@@ -6,7 +6,6 @@ It may vanish at any time, so whoever needs it must be able to build it again.
 
 import os
 import secrets
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -15,14 +14,13 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from ttstroke_core.atomic import PARTIAL_PREFIX, replacing
+from ttstroke_core.atomic import PARTIAL_PREFIX, replacing, sweep
 from ttstroke_core.errors import TTStrokeError
 
 PROXIES = "proxies"
 GIGABYTE = 10**9
 DEFAULT_CAP_GB = 20
 _TRIM_EVERY = 50 * 10**6  # Bytes written between two scans of the folder, on average.
-_ABANDONED_AFTER = 3600  # Seconds after which a half-written file has no writer any more.
 
 
 @dataclass(frozen=True)
@@ -77,14 +75,11 @@ def size(kind: str | None = None) -> int:
 
 def trim(keep: Path | None = None) -> None:
     """Evict down to the cap: proxies first, the least recently used first."""
+    sweep(folder().glob(f"*/{PARTIAL_PREFIX}*"))
     entries = sorted(_entries("*"), key=lambda entry: (entry.path.parent.name != PROXIES, entry.used))
     excess = sum(entry.size for entry in entries) - cap()
     for entry in entries:
-        if entry.path.name.startswith(PARTIAL_PREFIX):
-            unwanted = time.time() - entry.used > _ABANDONED_AFTER
-        else:
-            unwanted = excess > 0 and entry.path != keep
-        if unwanted:
+        if excess > 0 and entry.path != keep and not entry.path.name.startswith(PARTIAL_PREFIX):
             with suppress(OSError):  # Windows keeps a file that is open.
                 entry.path.unlink()
                 excess -= entry.size

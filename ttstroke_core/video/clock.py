@@ -88,13 +88,6 @@ class Clock:
         count = max(1, int(np.ceil((end - begin) / step - 0.01)))
         return np.clip(self.nearest(begin + np.arange(count) * step), span.begin, span.end - 1)
 
-    def tick_of_frames(self, ticks: NDArray[np.int64], span: Span | None = None) -> NDArray[np.int64]:
-        """The way back from `ticks`: for each frame of the span, the position of the tick nearest in time."""
-        span = Span(0, self.frames) if span is None else span
-        at = self.seconds(ticks)
-        between = (at[:-1] + at[1:]) / 2
-        return between.searchsorted(self.seconds(np.arange(span.begin, span.end)) - _ROUNDING)
-
 
 def _snapped(ratio: float) -> float:
     whole = round(ratio) if ratio >= 1 else 1 / round(1 / ratio)

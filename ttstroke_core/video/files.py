@@ -5,6 +5,7 @@ import os
 import re
 from pathlib import Path
 
+from ttstroke_core.domain.footage import Footage
 from ttstroke_core.errors import FileError
 
 SUFFIXES = frozenset(
@@ -51,9 +52,9 @@ def recording_of(path: Path) -> Path:
 
 def fingerprint(path: Path) -> str:
     """Recognises a video under any name, from its size and half a megabyte sampled across it."""
-    if not path.is_file():
-        raise FileError(path, "is a folder, not a video." if path.is_dir() else "there is no such file.")
     try:
+        if not path.is_file():
+            raise FileError(path, "is a folder, not a video." if path.is_dir() else "there is no such file.")
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size
             digest = hashlib.blake2b(str(size).encode(), digest_size=12)
@@ -66,6 +67,19 @@ def fingerprint(path: Path) -> str:
     except OSError as error:
         raise FileError(path, f"cannot be read: {error.strerror}.") from error
     return digest.hexdigest()
+
+
+def is_in_place(footage: Footage) -> bool:
+    """Whether the very video that was labelled lies at its path."""
+    try:
+        return fingerprint(footage.path) == footage.fingerprint
+    except FileError:
+        return False
+
+
+def is_replaced(footage: Footage) -> bool:
+    """Whether another file lies where the video did."""
+    return os.path.isfile(footage.path) and not is_in_place(footage)  # noqa: PTH113 - Path's may raise.
 
 
 def _natural(name: str) -> list[str | int]:

@@ -9,6 +9,7 @@ from typing import Self, SupportsIndex
 import numpy as np
 from av import VideoFrame
 
+from ttstroke_core.domain.footage import MAX_RATE
 from ttstroke_core.domain.span import Span, union
 from ttstroke_core.errors import FileError
 from ttstroke_core.progress import SILENT, Progress
@@ -46,7 +47,8 @@ class Video:
         self.index = index_of(self.path, self.fingerprint, progress)
         self.fps = self.index.clock.fps
         stated = opening.capture_rate or 0
-        self.capture_rate = stated if stated >= max(_SLOWEST_SLOW_MOTION, 1.5 * self.fps) else self.fps
+        slowed = max(_SLOWEST_SLOW_MOTION, 1.5 * self.fps) <= stated <= MAX_RATE
+        self.capture_rate = stated if slowed else self.fps
         self.clock = self.index.clock.captured_at(self.capture_rate)
         self._gaps = self.index.gaps()
         self.damaged = self._gaps.copy()  # The stretches found so far to be lost or spoilt.

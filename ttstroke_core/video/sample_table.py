@@ -13,6 +13,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
+from ttstroke_core.domain.footage import MAX_FRAMES
 from ttstroke_core.errors import FileError
 from ttstroke_core.video.container import open_container, packets, picture_stream
 
@@ -23,13 +24,17 @@ Rows = NDArray[np.void]
 _CHECKED = 48  # Packets compared with the table at the start, in the middle and at the end.
 
 
-def read_sample_table(path: Path, most_frames: int) -> Rows | None:
+def too_long(path: Path) -> FileError:
+    return FileError(path, f"has more than the limit of {MAX_FRAMES:,} frames.")
+
+
+def read_sample_table(path: Path) -> Rows | None:
     """The file's packets as its table lists them, or None unless real packets bear the table out."""
     with open_container(path) as container:
         stream = picture_stream(container, path)
         entries, size = stream.index_entries, path.stat().st_size
-        if len(entries) > most_frames:
-            raise FileError(path, f"has more than the limit of {most_frames:,} frames.")
+        if len(entries) > MAX_FRAMES:
+            raise too_long(path)
         if "mov" not in container.format.name or not 0 < len(entries) == stream.frames:
             return None
         first = next(packets(container, stream), None)

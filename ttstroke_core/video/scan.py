@@ -5,19 +5,21 @@ from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
+import av
 import numpy as np
 from av.container import InputContainer
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
+from ttstroke_core.domain.footage import MAX_FRAMES, MAX_RATE, MIN_RATE
 from ttstroke_core.errors import FileError
 from ttstroke_core.progress import SILENT, Progress
 from ttstroke_core.video.container import UNREADABLE, open_container, picture_stream, stamp_of
 from ttstroke_core.video.index import FrameIndex, cached_index, store_index, typical_rate
+from ttstroke_core.video.matroska import is_cut_short
 from ttstroke_core.video.opening import read_opening
-from ttstroke_core.video.sample_table import ROW, Rows, read_sample_table
+from ttstroke_core.video.sample_table import ROW, Rows, read_sample_table, too_long
 
-MAX_FRAMES = 20_000_000  # Almost a day at 240 fps.
 _MOST_PADDING = 128  # Bytes between two of Matroska's packets; more means that FFmpeg skipped something.
 _MOST_REORDERING = 16  # Frames.
 
@@ -33,13 +35,15 @@ def index_of(path: Path, fingerprint: str, progress: Progress = SILENT) -> Frame
 
 def scan(path: Path, progress: Progress = SILENT, use_table: bool = True) -> FrameIndex:
     """Index a video from its own table of frames where that proves right, else by reading it through."""
-    rows = read_sample_table(path, MAX_FRAMES) if use_table else None
+    rows = read_sample_table(path) if use_table else None
     with open_container(path) as container:
         stream = picture_stream(container, path)
         if rows is None:
             rows = np.fromiter(_read_through(container, stream, path, progress), ROW)
         time_base, stated_fps = Fraction(stream.time_base or 1), float(stream.guessed_rate or 30)
         coded_fps = stream.codec_context.framerate
+        if container.duration and is_cut_short(path):
+            rows = _with_missing_end(rows, round(container.duration / av.time_base / time_base))
     if coded_fps and (second := _second_fields(rows, float(1 / (2 * coded_fps * time_base)))).any():
         rows = rows[~second] if read_opening(path).frame.interlaced_frame else rows
     keys = rows["stamp"][rows["key"]]
@@ -55,6 +59,12 @@ def scan(path: Path, progress: Progress = SILENT, use_table: bool = True) -> Fra
     lost = np.union1d(skipped, rows["stamp"][rows["absent"]])
     stamps = np.union1d(stamps, skipped)
     fps = typical_rate(stamps, time_base) if len(stamps) > 1 else stated_fps
+    if not MIN_RATE <= fps <= MAX_RATE:
+        raise FileError(
+            path, f"has {fps:g} frames a second, outside the limits of {MIN_RATE} to {MAX_RATE:,}."
+        )
+    if len(stamps) > MAX_FRAMES:
+        raise too_long(path)
     return FrameIndex(stamps, keys, time_base, fps, lost)
 
 
@@ -75,7 +85,23 @@ def _read_through(
             if count % 256 == 0:
                 progress.advance(0)
             if count > MAX_FRAMES:
-                raise FileError(path, f"has more than the limit of {MAX_FRAMES:,} frames.")
+                raise too_long(path)
+
+
+def _with_missing_end(rows: Rows, end: int) -> Rows:
+    """With absent frames at the usual rate up to the timestamp at which the file says that it ends."""
+    stamps = np.unique(rows["stamp"])
+    if len(stamps) < 2:
+        return rows
+    steps = np.diff(stamps)
+    usual = steps[steps <= 1.5 * np.median(steps)].mean()
+    count = round((end - stamps[-1]) / usual) - 1
+    if not 0 < count <= MAX_FRAMES - len(rows):
+        return rows
+    missing = np.zeros(count, ROW)
+    missing["stamp"], missing["absent"] = np.rint(stamps[-1] + usual * np.arange(1, count + 1)), True
+    missing["broken"][0] = True
+    return np.concatenate([rows, missing])
 
 
 def _second_fields(rows: Rows, field: float) -> NDArray[np.bool_]:

@@ -15,6 +15,7 @@ from ttstroke_core.domain.stroke import Stroke, Suggestion
 from ttstroke_core.wording import count
 
 MOTION = "motion"
+_UNRECORDED = {MOTION: "Motion proposals", "": "Imported suggestions"}
 
 
 class Familiarity(StrEnum):
@@ -48,13 +49,7 @@ def exams(study: Study, task: Task) -> Iterator[Exam]:
         )
         model = run.detector if task is Task.DETECTION else run.classifier
         record = study.models.get(model or "")
-        name = (
-            record.name
-            if record
-            else "Motion proposals"
-            if model == MOTION
-            else model or "Imported suggestions"
-        )
+        name = record.name if record else _UNRECORDED.get(model or "", str(model))
         name += _settings(run, task, network=bool(record and record.card.size)) if model else ""
         parts = {Familiarity.NEW if record or model == MOTION else Familiarity.UNKNOWN: truth}
         if record and (seen := record.card.trained_on.get(footage.fingerprint)):

@@ -6,14 +6,12 @@ from dataclasses import replace
 from functools import cache
 
 from ttstroke_core.domain.footage import Footage
-from ttstroke_core.errors import FileError
 from ttstroke_core.formats.clips import read_sources
 from ttstroke_core.formats.layout import Found, clip_sources
-from ttstroke_core.jobs.pipeline import Within
 from ttstroke_core.names import located
-from ttstroke_core.progress import Progress
+from ttstroke_core.progress import Progress, Within
 from ttstroke_core.storage.project import Project
-from ttstroke_core.video.files import fingerprint
+from ttstroke_core.video.files import fingerprint, is_in_place
 from ttstroke_core.video.probe import probe
 
 
@@ -53,21 +51,14 @@ class Recogniser:
 
     def _may_be_at(self, video: Footage, found: Found) -> bool:
         """Whether a file with a known video's contents is that video, and not a second one beside it."""
-        if not _in_place(video):
+        if not is_in_place(video):
             return True
         return video.path not in self._here and found.split in (None, video.split)
 
     def _relinked(self, video: Footage, found: Found, same: list[Footage]) -> Footage:
         path = located(found.path)
         same.remove(video)
-        if video.name != path.name and _in_place(video):
+        if video.name != path.name and is_in_place(video):
             self.notes.append(f"{path.name} is a copy of {video.name}, which the project already has.")
             return video
         return self._project.placed(replace(video, split=video.split or found.split), path)
-
-
-def _in_place(video: Footage) -> bool:
-    try:
-        return fingerprint(video.path) == video.fingerprint
-    except FileError:
-        return False

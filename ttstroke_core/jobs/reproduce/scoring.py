@@ -14,12 +14,12 @@ from ttstroke_core.domain.footage import Footage
 from ttstroke_core.domain.labels import NEGATIVE
 from ttstroke_core.domain.lesson import Lesson
 from ttstroke_core.domain.options import Decision, Method, Rule, RunOptions, Task
-from ttstroke_core.jobs.pipeline import Pipeline, Within
+from ttstroke_core.jobs.pipeline import Pipeline
 from ttstroke_core.jobs.reproduce.dataset import Dataset
 from ttstroke_core.jobs.reproduce.tables import COLUMNS, Cell, Outcome, Row
 from ttstroke_core.ml.model import Model
 from ttstroke_core.ml.networks.model import NetworkModel
-from ttstroke_core.progress import Progress
+from ttstroke_core.progress import Progress, Within
 from ttstroke_core.video.probe import open_footage
 
 DETECTOR_ROWS = {"proposals": Decision(proposals=True), "sliding": Decision()}

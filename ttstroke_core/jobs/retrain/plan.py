@@ -11,8 +11,7 @@ from ttstroke_core.domain.lesson import TrainingSet, lessons
 from ttstroke_core.domain.options import Task, TrainOptions
 from ttstroke_core.domain.sheet import Sheet
 from ttstroke_core.domain.span import frame_count
-from ttstroke_core.errors import FileError, TTStrokeError
-from ttstroke_core.jobs.pipeline import passing_over
+from ttstroke_core.errors import FileError, TTStrokeError, passing_over
 from ttstroke_core.ml.networks.specs import SPECS
 from ttstroke_core.storage.project import Project
 from ttstroke_core.video.probe import check_same

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 from ttstroke_core.domain.lesson import TrainingSet
 from ttstroke_core.domain.options import Recipe, RunOptions, Task, TrainOptions
 from ttstroke_core.domain.record import Record, Verdict
-from ttstroke_core.errors import TTStrokeError
+from ttstroke_core.errors import TTStrokeError, passing_over
 from ttstroke_core.jobs.detect import detect_boundaries
-from ttstroke_core.jobs.pipeline import passing_over
 from ttstroke_core.jobs.retrain.plan import QUICK, Plan
 from ttstroke_core.jobs.retrain.trial import Trial
 from ttstroke_core.progress import Progress

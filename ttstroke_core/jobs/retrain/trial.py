@@ -12,9 +12,9 @@ from ttstroke_core.domain.options import RunOptions, Task
 from ttstroke_core.domain.record import Outcome, Verdict
 from ttstroke_core.domain.stroke import Stroke, Suggestion
 from ttstroke_core.errors import FileError
-from ttstroke_core.jobs.pipeline import Pipeline, Within
+from ttstroke_core.jobs.pipeline import Pipeline
 from ttstroke_core.jobs.retrain.plan import QUICK, Plan
-from ttstroke_core.progress import Progress
+from ttstroke_core.progress import Progress, Within
 from ttstroke_core.storage.models import Models
 
 if TYPE_CHECKING:
