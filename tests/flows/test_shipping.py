@@ -13,7 +13,7 @@ import pytest
 from tests.figures import tiny_backbone
 
 ROOT = Path(__file__).resolve().parents[2]
-pytestmark = pytest.mark.ship, pytest.mark.timeout(1800)
+pytestmark = [pytest.mark.ship, pytest.mark.timeout(1800)]
 
 
 def run(*command, **more):
