@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import os
 import re
 from pathlib import Path
 
@@ -32,3 +33,8 @@ def unused(parent: Path, name: str) -> Path:
 def located(path: Path) -> Path:
     """The full path. A linked file keeps its own name and folder, which may give its class and split."""
     return path.resolve() if path.is_dir() else path.absolute().parent.resolve() / path.name
+
+
+def is_there(file: Path) -> bool:
+    """Unlike `Path.is_file`, this does not raise for a share that is out of reach."""
+    return os.path.isfile(file)  # noqa: PTH113

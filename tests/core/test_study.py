@@ -174,6 +174,14 @@ def test_training_footage_is_kept_apart(project):
     assert "facts" not in shown and "The model trained on everything that is reviewed here" in shown
 
 
+def test_unseen_frames_without_a_stroke_give_no_score(project):
+    keep_model(project, {project.videos[0].fingerprint: (Span(0, 990),)})
+    add(project, project.videos[0], stroke(0, 30), reviewed(0, 1000))
+    detected(project, (0, 30))
+    shown = figures(project, "Model")
+    assert "facts" not in shown and "The model trained on everything that is reviewed here" in shown
+
+
 def test_the_threshold_is_swept_over_the_curves(project):
     video, scores = project.videos[0], np.zeros(1000, np.float32)
     scores[100:130], scores[300:330] = 0.95, 0.35

@@ -6,11 +6,13 @@ from functools import partial
 import psutil
 import pytest
 
+from tests.samples import add_footage
 from ttstroke_core.atomic import replacing
 from ttstroke_core.errors import Cancelled, FileError, TTStrokeError
 from ttstroke_core.jobs.worker import Worker
 from ttstroke_core.log import log_path
 from ttstroke_core.progress import SILENT, Progress
+from ttstroke_core.storage.project import Project
 
 
 def own_pid(progress):
@@ -51,6 +53,23 @@ def test_errors_come_back_as_messages_and_the_worker_stays(run):
         run(partial(fail, KeyError("x")))
     assert "KeyError" in log_path().read_text()
     assert run(own_pid) == pid != os.getpid()
+
+
+def count_videos(project, progress):
+    return len(project.videos)
+
+
+def test_repairs_made_in_the_worker_are_reported(run, tmp_path):
+    project, notes = Project(tmp_path, create=True), []
+    video = add_footage(project, tmp_path / "a.mp4")
+    project.save()
+    (tmp_path / "videos" / f"{video.id}.json").write_text("{")
+
+    class Notes(Progress):
+        note = notes.append
+
+    assert run(partial(count_videos, project), Notes()) == 1
+    assert "restored" in notes[0]
 
 
 def test_a_crash_gives_a_plain_message_and_a_new_worker(run):

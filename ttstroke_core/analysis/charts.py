@@ -23,6 +23,7 @@ class Bars:
     unit: str = ""
     colours: Sequence[str] = ()  # one for each category, in place of the series' own
     shares: bool = False  # whether to say what share of its series each value is
+    full: float = 0  # the value that fills the width, unless another is greater
 
 
 @dataclass(frozen=True)

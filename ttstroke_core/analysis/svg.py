@@ -43,7 +43,7 @@ def _bars(canvas: Canvas, chart: Bars) -> float:
     canvas.width = max(canvas.width, left + NARROWEST_PLOT + margin)
     width, thickness = canvas.width - left - margin, 14 if len(chart.series) == 1 else 12
     group = (thickness + 2) * len(chart.series) + 6
-    values = [0, *(value for series in chart.series for value in series.values if math.isfinite(value))]
+    values = [0, chart.full, *(v for series in chart.series for v in series.values if math.isfinite(v))]
     axis = [min(values), max(values) + (min(values) == max(values))]
     zero, totals = left + along(0, axis) * width, [sum(series.values) or 1 for series in chart.series]
     canvas.rule(zero, top, zero, top + group * len(names))

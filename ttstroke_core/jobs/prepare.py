@@ -8,6 +8,7 @@ from enum import IntEnum
 from ttstroke_core.domain.footage import Footage
 from ttstroke_core.domain.span import Span
 from ttstroke_core.errors import TTStrokeError
+from ttstroke_core.names import is_there
 from ttstroke_core.progress import SILENT, Progress
 from ttstroke_core.video import cache, proxy
 from ttstroke_core.video.hardware import exact_device
@@ -57,7 +58,7 @@ def survey(videos: Sequence[Footage], *, progress: Progress = SILENT) -> list[Ch
     chores: list[Chore] = []
     for at, footage in enumerate(progress.track("Looking at the cache", videos)):
         try:
-            own = list(_chores(footage)) if footage.path.is_file() else []
+            own = list(_chores(footage)) if is_there(footage.path) else []
         except TTStrokeError:  # The player says what is wrong with a video when it is opened.
             continue
         needed = sum(chore.disk for chore in own)

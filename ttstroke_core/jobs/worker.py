@@ -17,6 +17,7 @@ from ttstroke_core import atomic
 from ttstroke_core.errors import Cancelled, TTStrokeError, explain
 from ttstroke_core.log import report_fault
 from ttstroke_core.progress import Progress
+from ttstroke_core.storage.project import Project
 
 T = TypeVar("T")
 
@@ -114,12 +115,22 @@ def _serve(pipe: Connection, niceness: int) -> None:
     with suppress(Cancelled):
         while (order := orders.get()) != _STOP:
             try:
-                relay.send("done", pickle.loads(order)(progress=relay))
+                relay.send("done", _perform(pickle.loads(order), relay))
             except Cancelled:
                 raise
             except Exception as error:
                 relay.send("failed", explain(error) or report_fault(error))
     _leave()
+
+
+def _perform(work: Callable[..., T], progress: Progress) -> T:
+    """Files that the work's own copy of a project had to repair are reported too."""
+    try:
+        return work(progress=progress)
+    finally:
+        for argument in getattr(work, "args", ()):
+            for warning in argument.files.warnings if isinstance(argument, Project) else ():
+                progress.note(warning)
 
 
 def _listen(pipe: Connection, orders: "queue.SimpleQueue[bytes]") -> None:

@@ -15,7 +15,7 @@ from ttstroke_core.domain.labels import LabelSet
 from ttstroke_core.domain.run import Run
 from ttstroke_core.domain.sheet import Sheet
 from ttstroke_core.domain.ttstroke21 import ttstroke21_labels
-from ttstroke_core.names import file_name, located
+from ttstroke_core.names import file_name, is_there, located
 from ttstroke_core.storage.folder import Folder
 from ttstroke_core.storage.stored import Stored
 
@@ -56,7 +56,7 @@ class Project:
         stored = self._video_file(video).value
         if video not in self._located or self._located[video][0] is not stored:
             beside = Path(os.path.normpath(self.folder / stored.relative))
-            path = beside if os.path.isfile(beside) else stored.path  # noqa: PTH113 - Path's may raise.
+            path = beside if is_there(beside) else stored.path
             self._located[video] = stored, replace(stored, id=video, path=path)
         return self._located[video][1]
 

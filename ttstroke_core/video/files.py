@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ttstroke_core.domain.footage import Footage
 from ttstroke_core.errors import FileError
+from ttstroke_core.names import is_there
 
 SUFFIXES = frozenset(
     {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf"}
@@ -79,7 +80,7 @@ def is_in_place(footage: Footage) -> bool:
 
 def is_replaced(footage: Footage) -> bool:
     """Whether another file lies where the video did."""
-    return os.path.isfile(footage.path) and not is_in_place(footage)  # noqa: PTH113 - Path's may raise.
+    return is_there(footage.path) and not is_in_place(footage)
 
 
 def _natural(name: str) -> list[str | int]:

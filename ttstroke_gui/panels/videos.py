@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QListView, QStackedWidget, QStyledItemD
 
 from ttstroke_core.domain.footage import Footage
 from ttstroke_core.domain.sheet import Sheet
+from ttstroke_core.names import is_there
 from ttstroke_core.wording import count
 from ttstroke_gui.actions import Action, Menu
 from ttstroke_gui.panels.video_menu import VideoMenu
@@ -138,7 +139,7 @@ class _Row(QStyledItemDelegate):
         painter.setPen(QColor(colours.muted))
         painter.drawText(inner, Qt.AlignmentFlag.AlignRight, split)
         summary = self._summary(sheet)
-        if not footage.path.is_file():
+        if not is_there(footage.path):
             summary = "File is missing"
             painter.setPen(QColor(colours.danger))
         summary = metrics.elidedText(summary, Qt.TextElideMode.ElideRight, inner.width())

@@ -32,7 +32,7 @@ def health(study: Study) -> Iterator[Figure]:
     seconds = {video: _reviewed_seconds(video) for video in study.videos}
     yield Facts(
         {
-            "videos": f"{len(study.videos):,}",
+            "video" if len(study.videos) == 1 else "videos": f"{len(study.videos):,}",
             "reviewed": f"{_share(list(seconds.values())):.0%}",
             "strokes": f"{len(strokes):,}",
             f"with {NO_LABEL.lower()}": f"{unlabelled:,}",
@@ -44,7 +44,9 @@ def health(study: Study) -> Iterator[Figure]:
     splits = {name: found for name in SPLITS if (found := [v for v in seconds if _split(v.footage) == name])}
     groups = list(splits.values())
     shares = [100 * _share([seconds[video] for video in group]) for group in groups]
-    chart = Bars("Reviewed share", list(splits), [Series("Per cent", shares)], "Per cent of the footage")
+    chart = Bars(
+        "Reviewed share", list(splits), [Series("Per cent", shares)], "Per cent of the footage", full=100
+    )
     yield Plot(chart, lambda _, bar: _stretches(groups[bar]))
     kinds = list(suspects.values())
     yield Plot(

@@ -27,7 +27,10 @@ Answer = tuple[str, str, Place, bool]
 
 
 def model(study: Study) -> Iterator[Figure]:
-    detection, labelling = list(exams(study, Task.DETECTION)), list(exams(study, Task.CLASSIFICATION))
+    detection = _with_strokes(list(exams(study, Task.DETECTION)))
+    labelling = [
+        exam for exam in exams(study, Task.CLASSIFICATION) if exam.truth.strokes or exam.video.footage.trimmed
+    ]
     if not detection and not labelling:
         needed = "import labels" if study.as_imported else "mark a stretch reviewed (R)"
         advice = f"Scores need suggestions where the answer is known: {needed}, and run Detect (Ctrl+D)."
@@ -95,6 +98,12 @@ def _grouped(everything: list[Exam]) -> dict[tuple[str, Familiarity], list[Exam]
     for exam in everything:
         groups.setdefault((exam.model, exam.familiarity), []).append(exam)
     return groups
+
+
+def _with_strokes(everything: list[Exam]) -> list[Exam]:
+    """A model has no score on a kind of footage in which there was nothing to find."""
+    groups = _grouped(everything).values()
+    return [exam for group in groups if any(each.truth.strokes for each in group) for exam in group]
 
 
 def _measures(scoring: Scoring) -> tuple[float, float, float, float]:
