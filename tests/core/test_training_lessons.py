@@ -56,7 +56,7 @@ def data(tmp_path_factory):
 @pytest.fixture(scope="module")
 def detector(data):
     progress = Recorder()
-    return train_network(data, replace(SMALL, epochs=4), None, progress), progress
+    return train_network(data, replace(SMALL, epochs=12), None, progress), progress
 
 
 def test_a_detector_learns_to_find_strokes_in_unseen_video(data, detector, tmp_path):
@@ -70,7 +70,7 @@ def test_a_detector_learns_to_find_strokes_in_unseen_video(data, detector, tmp_p
 
 def test_the_card_records_the_run_and_each_epoch_is_published(data, detector):
     model, progress = detector
-    assert progress.news == list(model.card.history) and [e.number for e in progress.news] == [1, 2, 3, 4]
+    assert progress.news == list(model.card.history) and [e.number for e in progress.news] == [*range(1, 13)]
     assert all(isinstance(epoch, Epoch) and epoch.validation_loss >= 0 for epoch in progress.news)
     assert (model.card.rate, model.card.strokes, model.card.tasks) == (30, 2, (Task.DETECTION,))
     assert set(model.card.trained_on) == {data.train[0].footage.fingerprint}
@@ -95,7 +95,8 @@ def test_only_the_head_moves_and_its_features_are_computed_once(data, detector):
     )
     assert all(torch.equal(value, parent.tensors()[key]) for key, value in before.items())
     assert all(torch.equal(value, child.tensors()[key]) for key, value in before.items() if "body" in key)
-    assert child.card.history[-1].train_loss < child.card.history[0].train_loss / 2
+    floor = 0.29  # Label smoothing allows no lower loss over three classes.
+    assert child.card.history[-1].train_loss - floor < (child.card.history[0].train_loss - floor) / 3
     assert (child.card.parent, child.card.labels) == (parent.card.id, LABELS.labels)
 
 
