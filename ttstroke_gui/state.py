@@ -178,7 +178,8 @@ class State(QObject):
         edits = [step for step in change.steps if isinstance(step, EditAnnotations)]
         if self.sheet and len(edits) == len(change.steps):
             annotations = self.project.annotations(self.sheet.footage.id, self.annotator)
-            self._show(self.sheet.edited(annotations, [span for step in edits for span in step.edit.touched]))
+            here = Edit.of(step.edit for step in edits if step.video == self.sheet.footage.id)
+            self._show(self.sheet.edited(annotations, here.removed, here.added))
             self.project_changed.emit()
         else:
             self.reload()

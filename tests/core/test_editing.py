@@ -60,7 +60,8 @@ def test_any_edits_undo_exactly_and_keep_open_suggestions_right(offered, data):
             choices += operations.split(item, span.begin, "me"), operations.merge(items, "me")
         edit = data.draw(st.sampled_from(choices)).effective(now.annotations)
         history.append((edit, now.annotations))
-        now = now.edited(edit.apply(now.annotations), edit.touched)
+        now = now.edited(edit.apply(now.annotations), edit.removed, edit.added)
+        assert tuple(now.strokes) == now.annotations.strokes
         assert set(now.suggestions) == set(Sheet(now.footage, now.annotations, now.run).suggestions)
     annotations = now.annotations
     for edit, before in reversed(history):

@@ -59,14 +59,16 @@ class Walk:
                 self.future.clear()
         else:
             action()
-        assert {video: labels_in(self.state.project, video) for video in self.expected} == self.expected
+        for video, expected in self.expected.items():
+            found = labels_in(self.state.project, video)
+            assert Counter(found.strokes) == Counter(expected.strokes), action.__name__
+            assert found.reviewed == expected.reviewed, action.__name__
 
     def draw(self, labels):
         first, last = self.mark_in()
         press("O")
-        drawn = first, last + 1, ""
-        # The same stroke drawn twice within a second is one stroke.
-        return labels if drawn in labels.strokes and self.count(drawn) == 1 else labels.swap(new=[drawn])
+        is_new = all(stroke[:2] != (first, last + 1) for stroke in labels.strokes)
+        return labels.swap(new=[(first, last + 1, "")] * is_new)
 
     def review(self, labels):
         first, last = self.mark_in()
@@ -136,9 +138,6 @@ class Walk:
         press("I")
         self.state.seek(last)
         return first, last
-
-    def count(self, stroke):
-        return [plain(each) for each in self.state.sheet.strokes].count(stroke)
 
 
 @pytest.mark.parametrize("actions", [600, pytest.param(5000, marks=pytest.mark.soak)])

@@ -12,6 +12,8 @@ from ttstroke_core.domain.track import Track
 
 NEAR_COPY = 0.5
 
+Items = Collection[Stroke | Mark]
+
 
 class Sheet:
     """An immutable view. Whether a suggestion is still open follows from the strokes and marks,
@@ -29,13 +31,25 @@ class Sheet:
         """Those that nobody has decided on."""
         return Track(filter(self.is_open, self._offered))
 
-    def edited(self, annotations: Annotations, touched: Collection[Span]) -> "Sheet":
-        """The sheet after an edit, looking again only at suggestions where it `touched`."""
-        sheet = Sheet(self.footage, annotations, self.run)
+    @cached_property
+    def labels_used(self) -> tuple[str | None, ...]:
+        """In order of first use. Through edits it only grows, so that the order holds."""
+        return tuple(dict.fromkeys(stroke.label for stroke in self.annotations.strokes))
+
+    def edited(self, annotations: Annotations, removed: Items, added: Items) -> "Sheet":
+        """The sheet after an edit, worked out again only where that touches it."""
+        sheet, new = Sheet(self.footage, annotations, self.run), [s for s in added if isinstance(s, Stroke)]
         sheet._offered, sheet._opinions = self._offered, self._opinions
+        strokes = self.strokes.patched(
+            {s for s in removed if isinstance(s, Stroke) and s in self.strokes}, new
+        )
+        if tuple(strokes.items) != annotations.strokes:  # More than this edit has happened.
+            return sheet
+        sheet.strokes = strokes
+        sheet.labels_used = tuple(dict.fromkeys([*self.labels_used, *(stroke.label for stroke in new)]))
         if annotations.marks == self.annotations.marks:
             sheet._decisions, sheet.reviewed_share = self._decisions, self.reviewed_share
-        near = {item for span in touched for item in self._offered.overlapping(span)}
+        near = {item for each in (*removed, *added) for item in self._offered.overlapping(each.span)}
         were, are = {item for item in near if item in self.suggestions}, set(filter(sheet.is_open, near))
         sheet.suggestions = (
             self.suggestions.patched(were - are, are - were) if were != are else self.suggestions

@@ -26,7 +26,7 @@ def _usual(sheet: Sheet, labels: LabelSet) -> list[Label]:
     """The set's first labels keep their digits, so that these can be learnt. Later labels that the video
     uses take the places of unused ones, from the last backwards."""
     usual = list(labels.labels[:DIGITS])
-    used = [label for label in map(labels.get, dict.fromkeys(s.label for s in sheet.strokes)) if label]
+    used = [label for label in map(labels.get, sheet.labels_used) if label]
     free = [at for at, label in enumerate(usual) if label not in used]
     for at, label in zip(
         reversed(free), (label for label in used if label not in labels.labels[:DIGITS]), strict=False

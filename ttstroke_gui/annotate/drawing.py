@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from ttstroke_core.domain.span import Span
-from ttstroke_core.domain.stroke import MarkKind, Stroke
+from ttstroke_core.domain.stroke import MarkKind, Stroke, same_player
 from ttstroke_core.editing import operations
 from ttstroke_core.editing.edit import Edit
 from ttstroke_core.editing.operations import Item
@@ -57,6 +57,11 @@ class Drawing:
         state = self._state
         if (span := take_in_mark(state)) is None:
             state.say("Press I on the stroke's first frame, then O on its last.")
+            return
+        here = state.sheet.strokes.at(span.begin) if state.sheet else []
+        if twins := [s for s in here if s.span == span and same_player(s.player, state.player)]:
+            state.select(twins[:1])
+            state.say("There is already a stroke on exactly these frames.")
             return
         only = state.labels.labels[0].id if len(state.labels) == 1 else None
         state.edit("Draw a stroke", operations.draw(span, state.me, state.player, only))
