@@ -120,12 +120,18 @@ class Hesitant(Brightness):
 
 
 @pytest.mark.parametrize(
-    ("level", "noise", "refined"), [(0.5, 0.05, True), (0.8, 0.05, False), (0.5, 0.005, False)]
+    ("level", "noise", "windows"), [(0.5, 0.05, range(42, 322)), (0.8, 0.05, [21]), (0.5, 0.005, [41])]
 )
-def test_only_a_score_that_wavers_near_one_half_is_looked_at_closely(level, noise, refined):
+def test_only_a_score_that_wavers_near_one_half_is_looked_at_closely(level, noise, windows):
     engine = Hesitant(level + np.random.default_rng(0).uniform(-noise, noise, 321))
     list(slide(engine, np.zeros((320 + 96, 1, 1, 3), np.uint8), step=16))
-    assert (engine.scored > 21) == refined
+    assert engine.scored in windows
+
+
+def test_odd_windows_are_not_overlooked_when_frames_repeat():
+    engine = Hesitant(np.resize([0.4, 0.8], 321))
+    scores = np.concatenate(list(slide(engine, np.zeros((320 + 96, 1, 1, 3), np.uint8), step=16)))
+    assert scores[:, 1].mean() == pytest.approx(0.6, abs=0.03)
 
 
 def test_running_out_of_memory_makes_batches_smaller(monkeypatch):

@@ -23,7 +23,7 @@ TOLERANCE = 2.0
 """A gap between scored windows is split while its length times the change of score across it reaches this.
 Interpolating over what is left moves a boundary by about a frame at most."""
 
-HOVERING = 0.06
+HOVERING = 0.15
 """Where the smoothed score stays this near one half, a small error could add, lose or split a stroke."""
 
 
@@ -55,20 +55,24 @@ def _score_block(engine: WindowEngine, block: Frames, step: int, refine: bool, p
     last = max(0, len(block) - engine.size.frames)
     starts = np.r_[np.arange(0, last, step), last]
     scores = score(starts)
-    while refine and len(gaps := _doubtful_gaps(starts, scores[:, 0], engine.size.frames)):
-        middles = (starts[gaps] + starts[gaps + 1]) // 2
-        starts, scores = np.insert(starts, gaps + 1, middles), np.insert(scores, gaps + 1, score(middles), 0)
+    while refine and len(more := _doubtful_starts(starts, scores[:, 0], engine.size.frames)):
+        places = starts.searchsorted(more)
+        starts, scores = np.insert(starts, places, more), np.insert(scores, places, score(more), 0)
     return np.stack([_filled(starts, column) for column in scores.T], axis=1)
 
 
-def _doubtful_gaps(starts: Numbers, negative: Scores, window: int) -> Numbers:
+def _doubtful_starts(starts: Numbers, negative: Scores, window: int) -> Numbers:
+    """A window to score in each gap that cannot be left to interpolation."""
     lengths, reach = np.diff(starts), window // 6
     undecided = np.abs(smoothed(_filled(starts, negative), Method.GAUSSIAN, window) - 0.5) < HOVERING
     runs = np.flatnonzero(np.diff(undecided, prepend=False, append=False)).reshape(-1, 2)
     begins, ends = runs[runs[:, 1] - runs[:, 0] >= reach].T
     hovering = ((starts[:-1, None] < ends + reach) & (starts[1:, None] > begins - reach)).any(axis=1)
     tolerance = np.where(hovering, TOLERANCE / 10, TOLERANCE)
-    return np.flatnonzero((lengths > 1) & (lengths * np.abs(np.diff(negative)) >= tolerance))
+    steep = (lengths > 1) & (lengths * np.abs(np.diff(negative)) >= tolerance)
+    # In video with repeated frames, odd and even windows can score far apart, and the step sees only even ones.
+    only_even = hovering & (starts[:-1] % 2 == 0) & (starts[1:] % 2 == 0)
+    return np.asarray(((starts[:-1] + starts[1:]) // 2 | only_even)[steep | only_even])
 
 
 def _filled(starts: Numbers, scores: Scores) -> Scores:
