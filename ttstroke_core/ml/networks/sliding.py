@@ -70,9 +70,9 @@ def _doubtful_starts(starts: Numbers, negative: Scores, window: int) -> Numbers:
     hovering = ((starts[:-1, None] < ends + reach) & (starts[1:, None] > begins - reach)).any(axis=1)
     tolerance = np.where(hovering, TOLERANCE / 10, TOLERANCE)
     steep = (lengths > 1) & (lengths * np.abs(np.diff(negative)) >= tolerance)
-    # In video with repeated frames, odd and even windows can score far apart, and the step sees only even ones.
-    only_even = hovering & (starts[:-1] % 2 == 0) & (starts[1:] % 2 == 0)
-    return np.asarray(((starts[:-1] + starts[1:]) // 2 | only_even)[steep | only_even])
+    # Where frames repeat, odd and even windows can score far apart, so a gap needs one of each at its ends.
+    one_sided = hovering & (lengths % 2 == 0)
+    return np.asarray((starts[:-1] + (lengths // 2 | one_sided))[steep | one_sided])
 
 
 def _filled(starts: Numbers, scores: Scores) -> Scores:
