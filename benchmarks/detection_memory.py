@@ -44,11 +44,11 @@ def main() -> None:
     parser.add_argument("--network", choices=SPECS, default="v1-released")
     parser.add_argument("--minutes", type=int, nargs="+", default=[3, 30])
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name, ProcessPoolExecutor(1, get_context("spawn")) as helper:
+    with tempfile.TemporaryDirectory() as name, ProcessPoolExecutor(1, get_context("spawn")) as maker:
         folder = Path(name)
         # A child's peak starts from its parent's, so this process has to stay small.
-        helper.submit(prepare, folder, arguments.network).result()
-        helper.shutdown()
+        maker.submit(prepare, folder, arguments.network).result()
+        maker.shutdown()
         for minutes in arguments.minutes:
             video, model = looped(folder / "period.mp4", 60 * minutes), folder / "model.safetensors"
             peak = peak_megabytes(

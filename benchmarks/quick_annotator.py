@@ -1,6 +1,6 @@
 """Edits by a simulated annotator who corrects suggestions and retrains, against drawing every stroke.
 
-    python -m benchmarks.quick_annotator ../shared/data/golf [--seeds 0 1 2] [--plot FILE.svg]
+    python -m benchmarks.quick_annotator DATA/golf [--seeds 0 1 2] [--plot FILE.svg]
 
 It goes through the players in random order in a real project, with the real Detect and Retrain.
 """

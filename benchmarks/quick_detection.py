@@ -1,6 +1,6 @@
 """How well motion proposals and the quick model find the swings of players that they have not seen.
 
-    python -m benchmarks.quick_detection ../shared/data/golf [--seeds 0 1 2]
+    python -m benchmarks.quick_detection DATA/golf [--seeds 0 1 2]
 
 Each seed deals the players into five folds anew, and draws other sets of ten swings.
 """

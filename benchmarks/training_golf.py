@@ -1,6 +1,6 @@
 """Trains `v1-released` to find golf swings and scores it on unseen players, through the real commands.
 
-    python -m benchmarks.training_golf ../shared/data/golf [--keep FOLDER] [-- more options for train]
+    python -m benchmarks.training_golf DATA/golf [--keep FOLDER] [-- more options for train]
 
 The cache starts empty, so the time includes decoding.
 """

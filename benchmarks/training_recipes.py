@@ -1,6 +1,6 @@
 """How long each recipe trains `v1-released` before its detections on unseen golf players reach an IoU.
 
-    python -m benchmarks.training_recipes ../shared/data/golf [--iou 0.65] [--limit 600]
+    python -m benchmarks.training_recipes DATA/golf [--iou 0.65] [--limit 600]
 
 The clock stops while a copy of the network is scored, and frames are decoded before it starts.
 """
