@@ -94,7 +94,8 @@ def test_a_verdict_needs_more_than_chance():
     everything = shifted(strokes)
     assert verdict(strokes, everything, everything[:10]).outcome is Outcome.BETTER
     assert verdict(strokes, everything[:10], everything).outcome is Outcome.WORSE
-    assert verdict(strokes, everything[2:], everything).outcome is Outcome.UNCLEAR
+    assert verdict(strokes, everything[4:], everything).outcome is Outcome.UNCLEAR
+    assert verdict(strokes, everything[5:], everything).outcome is Outcome.WORSE
     assert verdict(strokes, everything[:12], everything[10:]).outcome is Outcome.UNCLEAR
     assert verdict(strokes, everything + shifted(strokes, 50), everything).outcome is Outcome.WORSE
 

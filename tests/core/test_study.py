@@ -81,7 +81,7 @@ def test_slow_motion_is_measured_in_real_time(project):
     change(project, capture_rate=240.0)
     add(project, project.videos[0], stroke(0, 120), stroke(480, 600))
     facts = figures(project, "Play")["facts"].values
-    assert (facts["median duration"], facts["strokes a minute, each player"], facts["rallies"]) == (
+    assert (facts["median duration"], facts["strokes a minute, each player"], facts["rally"]) == (
         "0.50 s",
         "30",
         "1",

@@ -10,6 +10,7 @@ from ttstroke_core.domain.options import Task
 from ttstroke_core.domain.record import ClassVerdict, Outcome, Score, Verdict
 
 SURE = 1.645  # standard errors; chance alone goes this far in one direction one time in twenty
+FEWEST = 5  # differences; four that all go one way still do so by chance one time in sixteen
 BOUNDARY = 0.25  # what a boundary outside the tolerance costs, where a miss or a false alarm costs 1
 
 
@@ -24,9 +25,9 @@ class Question:
 
 def outcome(gains: Iterable[float]) -> Outcome:
     """A paired sign-flip test on what the new model gained over the old at each stroke."""
-    gains = list(gains)
+    gains = [gain for gain in gains if gain]
     gain, spread = sum(gains), math.hypot(*gains)
-    if abs(gain) <= SURE * spread:
+    if len(gains) < FEWEST or abs(gain) <= SURE * spread:
         return Outcome.UNCLEAR
     return Outcome.BETTER if gain > 0 else Outcome.WORSE
 

@@ -64,7 +64,7 @@ def play(study: Study) -> Iterator[Figure]:
             "strokes": f"{len(strokes):,}",
             "median duration": f"{np.median(strokes.seconds):.2f} s",
             "strokes a minute, each player": _worded(_tempo(rallies.intervals)),
-            "rallies": f"{len(rallies.lengths):,}",
+            "rally" if len(rallies.lengths) == 1 else "rallies": f"{len(rallies.lengths):,}",
             "strokes a rally": _worded(_mean(rallies.lengths), 1),
             "in the longest rally": f"{rallies.lengths.max(initial=0):,}",
         }
