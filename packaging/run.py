@@ -26,6 +26,8 @@ CUDA_INDEX = "https://download.pytorch.org/whl/cu130"
 QT_LIBRARIES = {
     "libEGL.so.1": "libegl1",
     "libGL.so.1": "libgl1",
+    "libXrandr.so.2": "libxrandr2",
+    "libXrender.so.1": "libxrender1",
     "libdbus-1.so.3": "libdbus-1-3",
     "libfontconfig.so.1": "libfontconfig1",
     "libglib-2.0.so.0": "libglib2.0-0",
