@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from ttstroke_core.errors import Cancelled
-from ttstroke_core.ml.training import team
+from ttstroke_core.ml import team
 from ttstroke_core.ml.training.features import Features
 from ttstroke_core.ml.training.loop import Loop
 from ttstroke_core.ml.training.precision import MixedPrecision

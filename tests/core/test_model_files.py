@@ -11,8 +11,7 @@ from tests.networks import colour_model, lively_network, random_frames
 from ttstroke_core.domain.card import ModelCard
 from ttstroke_core.domain.labels import Label
 from ttstroke_core.domain.options import Task
-from ttstroke_core.errors import FileError, TTStrokeError
-from ttstroke_core.ml import device
+from ttstroke_core.errors import FileError
 from ttstroke_core.ml.files import load_model, save_model
 from ttstroke_core.ml.networks.model import NetworkModel
 from ttstroke_core.ml.networks.specs import Size
@@ -100,19 +99,3 @@ def test_a_bad_model_file_is_named_with_the_cause(tmp_path, write, cause):
     write(tmp_path / "model.bin")
     with pytest.raises(FileError, match=rf"model\.bin: .*{cause}"):
         load_model(tmp_path / "model.bin")
-
-
-def test_an_unknown_device_is_refused():
-    with pytest.raises(TTStrokeError, match="no device called"):
-        device.choose_device("gpu")
-
-
-@pytest.mark.skipif(
-    torch.backends.cuda.is_built() or torch.backends.mps.is_built(), reason="needs a CPU-only torch"
-)
-def test_a_gpu_that_this_torch_cannot_use_comes_with_the_fix(monkeypatch):
-    monkeypatch.setattr(device, "_nvidia_card", lambda: "NVIDIA T4")
-    assert device.choose_device().type == "cpu"
-    assert all(words in device.unused_gpu() for words in ("NVIDIA T4", "without CUDA", "pytorch.org"))
-    with pytest.raises(TTStrokeError, match="without CUDA"):
-        device.choose_device("cuda")

@@ -9,20 +9,26 @@ import sys
 from functools import cache
 
 import torch
-import torch.nn.functional as F
+from torch import Tensor, nn
 
 from ttstroke_core.errors import TTStrokeError
+from ttstroke_core.ml import team
 
 _GET_TORCH = "Install the build of torch that https://pytorch.org/get-started gives for your card."
+_OUT_OF_MEMORY = (
+    "out of memory|can't allocate memory|not enough memory"
+    "|Invalid buffer size"  # MPS, of one tensor that is too large.
+    "|STATUS_ALLOC_FAILED|unable to find an engine"  # cuBLAS and cuDNN, with no room to work in.
+)
 
 
 def choose_device(name: str | None = None) -> torch.device:
     """The device of that name, or for None or "auto" the first usable one of CUDA, MPS and CPU."""
     name = (name or "auto").strip().lower()
-    if name == "auto":
-        return torch.device(next(kind for kind in ("cuda", "mps", "cpu") if not _obstacle(kind)))
-    if not re.fullmatch(r"cpu|mps|cuda(:(0|[1-9]\d?))?", name):
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:(0|[1-9]\d?))?", name):
         raise TTStrokeError(f"There is no device called “{name}”. Choose cuda, cuda:N, mps or cpu.")
+    if (name := _own(name)) == "auto":
+        return torch.device(next(kind for kind in ("cuda", "mps", "cpu") if not _obstacle(kind)))
     if obstacle := _obstacle(name):
         raise TTStrokeError(f"Cannot run on {name}. {obstacle}")
     return torch.device(name)
@@ -40,7 +46,7 @@ def unused_gpu() -> str | None:
     if sys.platform == "darwin" and platform.machine() == "arm64":
         return _obstacle("mps")
     card = _nvidia_card()
-    obstacle = card and _obstacle("cuda")
+    obstacle = card and _obstacle(_own("cuda"))
     return f"This computer's {card} is not being used. {obstacle}" if obstacle else None
 
 
@@ -65,8 +71,8 @@ def free_memory(device: torch.device) -> int | None:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """Only CUDA has an exception type for it; MPS and the CPU raise a plain RuntimeError."""
-    said = re.search("out of memory|can't allocate memory|not enough memory", str(error))
+    """Only CUDA's own allocator has an exception type for it; all others raise a plain RuntimeError."""
+    said = re.search(_OUT_OF_MEMORY, str(error))
     return isinstance(error, torch.OutOfMemoryError | MemoryError) or bool(said)
 
 
@@ -79,37 +85,61 @@ def keep_freed_memory() -> None:
         ctypes.CDLL(None).mallopt(trim_threshold, 1 << 30)
 
 
-@cache
+def _own(name: str) -> str:
+    """In a team each process takes one GPU, and none may fall back alone: the others would wait for it."""
+    if team.size() == 1 or name in ("cpu", "mps"):
+        return name
+    return "cpu" if name == "auto" and not torch.cuda.is_available() else f"cuda:{team.local_rank()}"
+
+
 def _obstacle(name: str) -> str | None:
     if name == "cpu":
         return None
+    device = torch.device(name)
     if name == "mps" and not torch.backends.mps.is_available():
         return "torch sees no Apple GPU. It needs Apple silicon and macOS 14 or later."
     if name != "mps" and not torch.backends.cuda.is_built():
         return f"The installed torch ({torch.__version__}) was built without CUDA. {_GET_TORCH}"
     if name != "mps" and not torch.cuda.is_available():
         return "torch sees no NVIDIA GPU. Update the NVIDIA driver, and check CUDA_VISIBLE_DEVICES."
+    if device.index and device.index >= torch.cuda.device_count():
+        return f"The last GPU that torch sees is cuda:{torch.cuda.device_count() - 1}."
     try:
-        _try_operators(torch.device(name))
+        _try_layers(device)
     except RuntimeError as error:
+        if is_out_of_memory(error):
+            return "Its memory is full. Close the programs that are using it."
         fix = "Update it with: pip install --upgrade torch" if name == "mps" else _GET_TORCH
         return f"torch {torch.__version__} cannot run 3D networks on it ({str(error).splitlines()[0]}). {fix}"
     return None
 
 
-def _try_operators(device: torch.device) -> None:
-    """MPS lacks some 3D operators in some versions, and a CUDA build may lack kernels for the card."""
-
-    def result(where: torch.device) -> torch.Tensor:
-        x = (torch.arange(480.0) % 7).view(2, 4, 5, 6, 2).to(where).permute(0, 4, 1, 2, 3).requires_grad_()
-        y = F.max_pool3d(F.conv3d(x, x[:, :, :3, :3, :3], padding=1), 3, stride=2, padding=1)
-        y = F.interpolate(y, x.shape[2:], mode="trilinear", align_corners=True)
-        y.sum().backward()
-        return y.detach().cpu()
-
-    with torch.inference_mode(False), torch.enable_grad():
-        if not torch.allclose(result(device), result(torch.device("cpu")), rtol=0.01):
+@cache  # Only success is remembered, as a GPU that was full may since have been freed.
+def _try_layers(device: torch.device) -> None:
+    """Some versions of MPS lack 3D operators or get their gradients wrong, and CUDA may lack the card."""
+    with (
+        torch.inference_mode(False),
+        torch.enable_grad(),
+        torch.backends.cudnn.flags(enabled=True, allow_tf32=False),
+    ):
+        pairs = zip(_output_and_gradients(device), _output_and_gradients(torch.device("cpu")), strict=True)
+        if not all((found - right).norm() < 0.01 * right.norm() for found, right in pairs):
             raise RuntimeError("its results differ from the CPU's")
+
+
+def _output_and_gradients(device: torch.device) -> list[Tensor]:
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        x = torch.randn(2, 4, 5, 6, 3).to(device).permute(0, 4, 1, 2, 3)
+        layers = nn.Sequential(
+            nn.Conv3d(3, 8, 3, padding=1, bias=False),
+            nn.BatchNorm3d(8),
+            nn.MaxPool3d(3, stride=2, padding=1),
+            nn.Upsample((4, 5, 6), mode="trilinear", align_corners=True),
+        )
+    y = layers.to(device, memory_format=torch.channels_last_3d)(x)  # type: ignore[call-overload]
+    gradients = torch.autograd.grad(y.square().sum(), list(layers.parameters()))
+    return [tensor.detach().cpu() for tensor in (y, *gradients)]
 
 
 def _nvidia_card() -> str | None:

@@ -11,7 +11,7 @@ from torch import Tensor
 from ttstroke_core.atomic import write_bytes
 from ttstroke_core.domain.card import ModelCard
 from ttstroke_core.errors import FileError, TTStrokeError
-from ttstroke_core.ml.device import choose_device
+from ttstroke_core.ml.device import choose_device, describe, is_out_of_memory
 from ttstroke_core.ml.model import Model
 from ttstroke_core.ml.networks.model import NetworkModel
 from ttstroke_core.ml.networks.network import Network
@@ -45,8 +45,8 @@ def load_model(path: str | PathLike[str], device: str | None = None) -> Model:
     except TTStrokeError as error:
         raise FileError(path, str(error)) from error
     except (KeyError, ValueError, TypeError, RuntimeError) as error:
-        if isinstance(error, torch.OutOfMemoryError):
-            raise FileError(path, "does not fit in the GPU's free memory. Choose another device.") from error
+        if is_out_of_memory(error):
+            raise FileError(path, f"does not fit in the free memory ({describe(where)}).") from error
         raise FileError(path, f"does not hold the weights of a {card.kind} model.") from error
 
 
@@ -77,5 +77,5 @@ def _rebuilt(card: ModelCard, tensors: dict[str, Tensor], device: torch.device) 
     if card.kind == "quick":
         from ttstroke_core.ml.quick.model import QuickModel
 
-        return QuickModel.from_tensors(card, tensors, device)
+        return QuickModel.from_tensors(card, tensors)
     raise TTStrokeError(f"is a “{card.kind}” model, which this version of TTStroke cannot run.")

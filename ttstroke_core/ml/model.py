@@ -14,6 +14,8 @@ from ttstroke_core.domain.options import RunOptions
 from ttstroke_core.domain.span import Span
 from ttstroke_core.progress import Progress
 
+Spans = Sequence[tuple[Span, Player | None]]
+
 
 class Model(Protocol):
     card: ModelCard
@@ -24,11 +26,7 @@ class Model(Protocol):
         """Ever longer curves, one for each active player or one for all; the last are complete."""
 
     def classify(
-        self,
-        footage: Footage,
-        spans: Sequence[tuple[Span, Player | None]],
-        options: RunOptions,
-        progress: Progress,
+        self, footage: Footage, spans: Spans, options: RunOptions, progress: Progress
     ) -> Iterator[tuple[int, NDArray[np.float32]]]:
         """Each span's index with its probabilities: Negative first, then the card's labels.
 

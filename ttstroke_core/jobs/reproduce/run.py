@@ -52,11 +52,11 @@ def reproduce(job: Reproduction, *, progress: Progress) -> tuple[str, tuple[str,
 
     Under `torchrun`, all processes train the networks, and only the leader does and returns the rest.
     """
+    from ttstroke_core.ml import team
     from ttstroke_core.ml.device import choose_device
-    from ttstroke_core.ml.training import team
 
     dataset, workspace, left = _prepare(job, progress)
-    team.join(team.own(choose_device(job.device)))
+    team.join(choose_device(job.device))
     team.wait()  # Everyone has seen the folder as it was.
     if team.is_leader():
         progress.note(_forecast(job, dataset, left, progress))
@@ -102,9 +102,9 @@ def _forecast(job: Reproduction, dataset: Dataset, left: list[Entry], progress: 
 
 
 def _train(entry: Entry, data: TrainingSet, progress: Progress) -> None:
+    from ttstroke_core.ml import team
     from ttstroke_core.ml.files import save_model
     from ttstroke_core.ml.quick.train import train_quick
-    from ttstroke_core.ml.training import team
     from ttstroke_core.ml.training.train import train_network
 
     if entry.name != QUICK:

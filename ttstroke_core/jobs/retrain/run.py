@@ -41,7 +41,7 @@ def retrain(
     A quick detector that is promoted refreshes the `watched` video's boundaries before labels are learnt,
     since those may need features that take a while. Under `torchrun`, only the leader returns records.
     """
-    from ttstroke_core.ml.training.team import is_leader
+    from ttstroke_core.ml.team import is_leader
 
     progress.stage("Gathering the labels")
     plan = Plan(project, options)

@@ -1,6 +1,6 @@
 """A V1 or V2 network as a model that detects and classifies."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -14,12 +14,13 @@ from torch import Tensor
 from ttstroke_core.analysis.curves import Curve
 from ttstroke_core.analysis.decisions import decide
 from ttstroke_core.domain.card import ModelCard
-from ttstroke_core.domain.footage import Footage, Player
+from ttstroke_core.domain.footage import Footage
 from ttstroke_core.domain.options import Method, RunOptions
 from ttstroke_core.domain.span import Span
 from ttstroke_core.errors import TTStrokeError
 from ttstroke_core.ml.damage import note_damage
 from ttstroke_core.ml.device import fast_dtype
+from ttstroke_core.ml.model import Spans
 from ttstroke_core.ml.networks.engine import Scores, WindowEngine
 from ttstroke_core.ml.networks.network import Network
 from ttstroke_core.ml.networks.sliding import Pictures, coarse_step, slide
@@ -97,11 +98,7 @@ class NetworkModel:
             note_damage(footage.path, video.damaged, progress)
 
     def classify(
-        self,
-        footage: Footage,
-        spans: Sequence[tuple[Span, Player | None]],
-        options: RunOptions,
-        progress: Progress,
+        self, footage: Footage, spans: Spans, options: RunOptions, progress: Progress
     ) -> Iterator[tuple[int, Scores]]:
         from ttstroke_core.video.probe import open_footage
 

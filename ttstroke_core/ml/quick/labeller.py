@@ -1,6 +1,6 @@
 """The half of the quick model that names strokes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Self
 
@@ -15,6 +15,7 @@ from ttstroke_core.domain.lesson import TrainingSet
 from ttstroke_core.domain.options import RunOptions, TrainOptions
 from ttstroke_core.domain.span import Span
 from ttstroke_core.errors import FileError
+from ttstroke_core.ml.model import Spans
 from ttstroke_core.ml.quick.backbone import Backbone
 from ttstroke_core.ml.quick.backbone_folder import do_without, fetch_folder
 from ttstroke_core.ml.quick.contrasts import contrasts, traits
@@ -66,11 +67,7 @@ class Labeller:
         return cls(card.labels, card.strokes, backbone, heads)
 
     def classify(
-        self,
-        footage: Footage,
-        spans: Sequence[tuple[Span, Player | None]],
-        options: RunOptions,
-        progress: Progress,
+        self, footage: Footage, spans: Spans, options: RunOptions, progress: Progress
     ) -> Iterator[tuple[int, Floats]]:
         """As `Model.classify`: spans whose features are cached come first."""
         if not spans:

@@ -1,18 +1,17 @@
 """Motion proposals and the quick model, behind the interface that all models share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-import torch
 from torch import Tensor
 
 from ttstroke_core.analysis.curves import Curve
 from ttstroke_core.domain.card import ModelCard
-from ttstroke_core.domain.footage import Footage, Player
+from ttstroke_core.domain.footage import Footage
 from ttstroke_core.domain.options import RunOptions, Task
-from ttstroke_core.domain.span import Span
 from ttstroke_core.errors import TTStrokeError
+from ttstroke_core.ml.model import Spans
 from ttstroke_core.ml.quick.body import Floats
 from ttstroke_core.ml.quick.curves import growing_curves
 from ttstroke_core.ml.quick.labeller import Labeller
@@ -21,7 +20,6 @@ from ttstroke_core.ml.quick.proposals import Proposals
 from ttstroke_core.ml.quick.temporal import TemporalNetwork
 from ttstroke_core.progress import Progress
 
-Spans = Sequence[tuple[Span, Player | None]]
 _DETECTOR = "detector."
 
 
@@ -53,8 +51,8 @@ class QuickModel:
     labeller: Labeller | None
 
     @classmethod
-    def from_tensors(cls, card: ModelCard, tensors: dict[str, Tensor], device: torch.device) -> Self:
-        """The detector is too small to gain from a `device`; the labeller takes its own from each run."""
+    def from_tensors(cls, card: ModelCard, tensors: dict[str, Tensor]) -> Self:
+        """The detector is too small to gain from a GPU; the labeller takes its device from each run."""
         detector = None
         if Task.DETECTION in card.tasks:
             detector = TemporalNetwork().eval()

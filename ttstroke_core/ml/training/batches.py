@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-from ttstroke_core.ml.training import team
+from ttstroke_core.ml import team
 from ttstroke_core.ml.training.passes import LEAST
 from ttstroke_core.ml.training.recipes import Descent
 

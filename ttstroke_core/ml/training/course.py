@@ -12,10 +12,10 @@ from ttstroke_core.domain.lesson import Lesson, TrainingSet
 from ttstroke_core.domain.options import Recipe, Task, TrainOptions
 from ttstroke_core.domain.span import Span, union
 from ttstroke_core.errors import TTStrokeError
+from ttstroke_core.ml import team
 from ttstroke_core.ml.networks.model import NetworkModel
 from ttstroke_core.ml.networks.network import Network
 from ttstroke_core.ml.networks.specs import PAPER_SIZE, SPECS, Size
-from ttstroke_core.ml.training import team
 from ttstroke_core.ml.training.batches import training_batches
 from ttstroke_core.ml.training.features import on_grid
 from ttstroke_core.ml.training.materials import everyone_counts, materials, usual_rate

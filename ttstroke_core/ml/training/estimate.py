@@ -13,11 +13,11 @@ from ttstroke_core.domain.footage import Footage
 from ttstroke_core.domain.lesson import TrainingSet
 from ttstroke_core.domain.options import TrainOptions
 from ttstroke_core.domain.span import Span
+from ttstroke_core.ml import team
 from ttstroke_core.ml.device import choose_device
 from ttstroke_core.ml.networks.model import NetworkModel, pictures
 from ttstroke_core.ml.networks.network import Network
 from ttstroke_core.ml.networks.specs import PAPER_SIZE, SPECS, Size
-from ttstroke_core.ml.training import team
 from ttstroke_core.ml.training.course import Course
 from ttstroke_core.ml.training.features import FeatureStore
 from ttstroke_core.ml.training.passes import LEAST, Passes
@@ -36,7 +36,7 @@ def estimate_training(
 ) -> float:
     """Seconds for `train_network` with these arguments, from its start. It refuses the same mistakes."""
     progress.stage("Estimating the time")
-    course, device = Course(data, options, parent), team.own(choose_device(options.device))
+    course, device = Course(data, options, parent), choose_device(options.device)
     network, (width, height, frames) = course.network().to(device), course.size
     examples, batch = course.train + course.validation, course.descent.batch
     window = np.zeros((frames, height, width, 3), np.uint8)
@@ -66,7 +66,7 @@ def estimate_scoring(
     videos: Sequence[Footage], options: TrainOptions, exact: bool, progress: Progress
 ) -> float:
     """Seconds for the network that these options train to go over all of these videos."""
-    size, device = Size(*options.size or PAPER_SIZE), team.own(choose_device(options.device))
+    size, device = Size(*options.size or PAPER_SIZE), choose_device(options.device)
     model = NetworkModel(Network(SPECS[options.model], 2, size), ModelCard(options.model, (), 1), device)
     # Long enough for several windows; a GPU needs many more to be busy.
     extra = (4 if exact else 2 * size.frames) * (1 if device.type == "cpu" else 16)

@@ -13,7 +13,7 @@ from torch import Tensor
 from ttstroke_core.atomic import replacing
 from ttstroke_core.domain.card import Epoch
 from ttstroke_core.errors import Cancelled
-from ttstroke_core.ml.training import team
+from ttstroke_core.ml import team
 from ttstroke_core.ml.training.batches import Batch, ahead, loaders, training_batches, validation_batches
 from ttstroke_core.ml.training.passes import Passes
 from ttstroke_core.ml.training.recipes import Descent, is_sound

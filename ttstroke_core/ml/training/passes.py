@@ -9,18 +9,17 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from ttstroke_core.errors import TTStrokeError
+from ttstroke_core.ml import team
 from ttstroke_core.ml.device import describe, fast_dtype, free_memory, is_out_of_memory, keep_freed_memory
 from ttstroke_core.ml.networks.network import as_input
-from ttstroke_core.ml.training import team
 from ttstroke_core.ml.training.precision import MixedPrecision
 from ttstroke_core.ml.training.recipes import Descent
 
 LEAST = 2  # Batch normalisation has nothing to work on when a lone window has shrunk to one voxel.
 HEADROOM = 1.5  # The backward pass needs more than what the forward pass has kept.
 OPTIMIZER_COPIES = 4  # Of the weights: gradients, momenta and the best so far.
-CPU_ROOM = (
-    4 << 30
-)  # A system short of memory kills or crawls rather than refuses, and a CPU gains nothing from more.
+# A system short of memory kills or crawls rather than refuses, and a CPU gains nothing from more.
+CPU_ROOM = 4 << 30
 
 
 class Passes:
@@ -98,17 +97,21 @@ class Passes:
         return zip(inputs.tensor_split(count), targets.tensor_split(count), strict=True)
 
     def _tally(self, module: nn.Module, inputs: Tensor, targets: Tensor) -> Tensor:
-        logits, targets = self._logits(module, inputs), targets.to(self.device, non_blocking=True)
+        logits, targets = self._logits(module, inputs), self._sent(targets)
         # With class weights, torch's own label smoothing would pull towards the classes that never occur.
         losses = F.cross_entropy(logits, targets, reduction="none", label_smoothing=self.descent.smoothing)
         loss = (losses * self.class_weights[targets]).sum()
         return torch.stack([loss, (logits.argmax(1) == targets).sum()])
 
     def _logits(self, module: nn.Module, inputs: Tensor) -> Tensor:
-        inputs = inputs.to(self.device, non_blocking=self.device.type == "cuda")
+        inputs = self._sent(inputs)
         with self.precision():
             logits: Tensor = module(as_input(inputs, self.dtype) if inputs.dtype == torch.uint8 else inputs)
         return logits.float()
+
+    def _sent(self, tensor: Tensor) -> Tensor:
+        # If MPS is not waited for, it may read the source after that has been freed.
+        return tensor.to(self.device, non_blocking=self.device.type == "cuda")
 
     def _within_memory(self, work: Callable[[], Tensor]) -> Tensor:
         while True:

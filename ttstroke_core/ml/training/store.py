@@ -20,10 +20,10 @@ from ttstroke_core.atomic import replacing
 from ttstroke_core.domain.footage import Footage
 from ttstroke_core.domain.span import Span
 from ttstroke_core.errors import FileError
+from ttstroke_core.ml import team
 from ttstroke_core.ml.damage import note_damage
 from ttstroke_core.ml.networks.model import pictures
 from ttstroke_core.ml.networks.specs import Size
-from ttstroke_core.ml.training import team
 from ttstroke_core.ml.training.augment import Pixels
 from ttstroke_core.progress import SILENT, Progress
 from ttstroke_core.video import cache

@@ -7,10 +7,10 @@ from torch import nn
 
 from ttstroke_core.domain.lesson import TrainingSet
 from ttstroke_core.domain.options import TrainOptions
+from ttstroke_core.ml import team
 from ttstroke_core.ml.device import choose_device
 from ttstroke_core.ml.networks.model import NetworkModel
 from ttstroke_core.ml.networks.network import Network
-from ttstroke_core.ml.training import team
 from ttstroke_core.ml.training.course import Course
 from ttstroke_core.ml.training.features import FeatureStore
 from ttstroke_core.ml.training.loop import Loop
@@ -30,7 +30,7 @@ def train_network(
     `options.checkpoints`, which is then the caller's to clear away. Under `torchrun` every process
     makes this call, and only `team.is_leader()` should do anything with the result.
     """
-    course, device = Course(data, options, parent), team.own(choose_device(options.device))
+    course, device = Course(data, options, parent), choose_device(options.device)
     team.join(device)
     network = course.network().to(device)
     module, train, validation = (_head if options.head_only else _whole)(course, network, device, progress)

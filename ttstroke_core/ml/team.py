@@ -27,17 +27,16 @@ def is_leader() -> bool:
     return rank() == 0
 
 
-def own(device: torch.device) -> torch.device:
-    """This process's device of that kind: on a machine with several GPUs, each takes one."""
-    if size() > 1 and device.type == "cuda":
-        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
-        torch.cuda.set_device(device)
-    return device
+def local_rank() -> int:
+    """This process's number among those on its machine."""
+    return int(os.environ["LOCAL_RANK"])
 
 
 def join(device: torch.device) -> None:
     """Meet the others."""
     if size() > 1 and not dist.is_initialized():
+        if device.type == "cuda":
+            torch.cuda.set_device(device)  # NCCL sends objects and barriers through the current GPU.
         dist.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=PATIENCE)
         atexit.register(dist.destroy_process_group)
 

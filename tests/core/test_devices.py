@@ -1,0 +1,117 @@
+"""Choosing and using a GPU, with the CPU standing in for it."""
+
+from types import SimpleNamespace
+
+import pytest
+import torch
+import torch.nn.functional as F
+
+from tests.toy_training import toy_loop
+from ttstroke_core.errors import TTStrokeError
+from ttstroke_core.ml import device
+from ttstroke_core.ml.device import choose_device, unused_gpu
+from ttstroke_core.ml.training.recipes import PaperDescent
+from ttstroke_core.progress import SILENT
+
+
+@pytest.fixture
+def gpus(monkeypatch):
+    """Two NVIDIA cards. What is sent to a GPU stays on the CPU, and is listed with whether it was awaited."""
+    fake, to = SimpleNamespace(sent=[], current="cpu", error=None), torch.Tensor.to
+
+    def send(tensor, where, *arguments, non_blocking=False, **options):
+        if isinstance(where, torch.device):
+            fake.current, where = str(where), torch.device("cpu")
+            if fake.current != "cpu":
+                fake.sent.append((fake.current, not non_blocking))
+                if fake.error:
+                    raise fake.error
+        return to(tensor, where, *arguments, **options)
+
+    monkeypatch.setattr(torch.Tensor, "to", send)
+    monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: True)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(device, "_nvidia_card", lambda: "NVIDIA T4")
+    device._try_layers.cache_clear()
+    yield fake
+    device._try_layers.cache_clear()
+
+
+def test_an_unknown_device_is_refused(gpus):
+    with pytest.raises(TTStrokeError, match="no device called"):
+        choose_device("gpu")
+    with pytest.raises(TTStrokeError, match="last GPU that torch sees is cuda:1"):
+        choose_device("cuda:2")
+
+
+@pytest.mark.skipif(
+    torch.backends.cuda.is_built() or torch.backends.mps.is_built(), reason="needs a CPU-only torch"
+)
+def test_a_gpu_that_this_torch_cannot_use_comes_with_the_fix(monkeypatch):
+    monkeypatch.setattr(device, "_nvidia_card", lambda: "NVIDIA T4")
+    assert choose_device().type == "cpu"
+    assert all(words in unused_gpu() for words in ("NVIDIA T4", "without CUDA", "pytorch.org"))
+    with pytest.raises(TTStrokeError, match="without CUDA"):
+        choose_device("cuda")
+
+
+def test_a_full_gpu_is_called_so_and_is_used_once_it_is_free(gpus):
+    gpus.error = RuntimeError("CUDA error: out of memory")
+    assert choose_device().type == "cpu"
+    with pytest.raises(TTStrokeError, match="memory is full"):
+        choose_device("cuda")
+    gpus.error, random = None, torch.get_rng_state()
+    assert choose_device().type == "cuda" and torch.equal(torch.get_rng_state(), random)
+
+
+def test_a_gpu_whose_gradients_alone_are_wrong_is_not_used(gpus, monkeypatch):
+    def faulty(*arguments, normalise=F.batch_norm, **options):
+        y = normalise(*arguments, **options)
+        return y if gpus.current == "cpu" else y + 0.1 * (y - y.detach())
+
+    monkeypatch.setattr(F, "batch_norm", faulty)
+    with pytest.raises(TTStrokeError, match="differ from the CPU's"):
+        choose_device("cuda")
+
+
+def test_a_member_of_a_team_touches_only_its_own_gpu_and_never_falls_back_alone(gpus, monkeypatch):
+    for name, value in {"TORCHELASTIC_RUN_ID": "a", "WORLD_SIZE": "4", "LOCAL_RANK": "1"}.items():
+        monkeypatch.setenv(name, value)
+    unused_gpu()
+    assert choose_device() == choose_device("cuda") == torch.device("cuda", 1)
+    assert {name for name, _ in gpus.sent if name != "mps"} == {"cuda:1"}
+    monkeypatch.setenv("LOCAL_RANK", "2")
+    with pytest.raises(TTStrokeError, match="Cannot run on cuda:2"):
+        choose_device()
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert choose_device().type == "cpu"
+
+
+def test_every_copy_to_an_apple_gpu_is_awaited(gpus):
+    loop = toy_loop(PaperDescent)
+    loop.passes.device = torch.device("mps")
+    loop.passes.judge(loop.train.rows, loop.train.targets)
+    assert set(gpus.sent) == {("mps", True)}
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "FIND was unable to find an engine to execute this computation",
+        "cuDNN error: CUDNN_STATUS_ALLOC_FAILED",
+        "MPS backend out of memory",
+        "Invalid buffer size: 13.18 GB",
+    ],
+)
+def test_each_librarys_word_for_too_little_memory_narrows_the_passes(said):
+    def check(module, inputs):
+        if len(inputs[0]) > 5:
+            raise RuntimeError(said)
+
+    loop = toy_loop(PaperDescent)
+    loop.descent.module.register_forward_pre_hook(check)
+    loop.run(1, SILENT)
+    assert loop.passes.width == 5
