@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import ctypes
 import hashlib
+import importlib.util
 import os
 import shutil
 import subprocess
@@ -56,28 +57,37 @@ def loads(library: str) -> bool:
     return True
 
 
-def install_system_libraries() -> None:
-    missing = [library for library in QT_LIBRARIES if not loads(library)]
+def install_system_packages() -> None:
+    missing = {library: package for library, package in QT_LIBRARIES.items() if not loads(library)}
+    if not importlib.util.find_spec("ensurepip"):  # Debian leaves it out of Python itself.
+        missing["ensurepip"] = f"python3.{sys.version_info.minor}-venv"
     if not missing:
         return
     if not shutil.which("apt-get"):
-        sys.exit(f"Qt needs these libraries. Install them with your package manager: {' '.join(missing)}")
-    install = ["apt-get", "install", "-y", *(QT_LIBRARIES[library] for library in missing)]
+        sys.exit(f"TTStroke needs these. Install them with your package manager: {' '.join(missing)}")
+    commands = ["apt-get", "update"], ["apt-get", "install", "-y", *missing.values()]
     if os.geteuid() != 0:
-        sys.exit(f"Qt needs some system libraries. Install them with:\nsudo {' '.join(install)}")
-    run("apt-get", "update")
-    run(*install)
+        line = " && ".join(f"sudo {' '.join(command)}" for command in commands)
+        sys.exit(f"TTStroke needs some system packages. Install them, then run this again:\n{line}")
+    for command in commands:
+        run(*command)
+
+
+def venv_works() -> bool:
+    """It does not if making it was cut short, or if the system's Python has been upgraded since."""
+    return (
+        PYTHON.exists() and not subprocess.run([PYTHON, "-c", "import pip"], capture_output=True).returncode
+    )
 
 
 def install_packages() -> None:
-    recipe = hashlib.sha256(
-        PINS.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
-    ).hexdigest()
+    place = bytes(ROOT) + sys.version.encode()
+    recipe = hashlib.sha256(PINS.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + place).hexdigest()
     installed = VENV / "installed"
     if installed.is_file() and installed.read_text() == recipe:
         return
-    if not PYTHON.exists():
-        run(sys.executable, "-m", "venv", VENV)
+    if not venv_works():
+        run(sys.executable, "-m", "venv", "--clear", VENV)
     pip = PYTHON, "-m", "pip", "install"
     if os.name == "nt" and shutil.which("nvidia-smi"):  # PyPI's torch for Windows has no CUDA.
         (torch,) = (pin for pin in PINS.read_text().split() if pin.startswith("torch=="))
@@ -95,7 +105,7 @@ def main(arguments: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("TTStroke needs Python 3.11 or later.")
     if sys.platform == "linux":
-        install_system_libraries()
+        install_system_packages()
     install_packages()
     if arguments[:1] == ["--setup"]:
         return 0

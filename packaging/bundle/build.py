@@ -27,9 +27,9 @@ def draw_icons() -> None:
 def main() -> None:
     draw_icons()
     places = "--workpath", str(BUILD), "--distpath", str(DIST)
-    subprocess.run(
-        [sys.executable, "-m", "PyInstaller", "--noconfirm", *places, HERE / "ttstroke.spec"], check=True
-    )
+    command = [sys.executable, "-m", "PyInstaller", "--noconfirm", *places, str(HERE / "ttstroke.spec")]
+    if subprocess.run(command).returncode:
+        sys.exit("The bundle was not built. PyInstaller gives the reason above.")
     (DIST / "TTStroke" / "THIRD-PARTY-NOTICES.txt").write_text(notices(), "utf-8")
     if sys.platform == "linux":
         for extra in (BUILD / "ttstroke.png", HERE / "add-to-menu.sh"):

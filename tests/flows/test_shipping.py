@@ -37,6 +37,14 @@ def from_git(tmp_path):
     return install(tmp_path, f"git+{ROOT.as_uri()}")
 
 
+def from_clone(tmp_path):
+    """After a first try that was cut short, and left an environment with no pip."""
+    run("git", "clone", ROOT, clone := tmp_path / "clone")
+    run(sys.executable, "-m", "venv", "--without-pip", clone / ".venv")
+    run(sys.executable, clone / "packaging/run.py", "--setup")
+    return clone / ".venv/bin"
+
+
 def from_bundle(tmp_path):
     run(sys.executable, ROOT / "packaging/bundle/build.py")
     folder = shutil.move(ROOT / "dist/TTStroke", tmp_path / "TT Stroke")
@@ -57,7 +65,7 @@ def screen(monkeypatch):
         server.terminate()
 
 
-@pytest.mark.parametrize("way", [from_wheel, from_git, from_bundle])
+@pytest.mark.parametrize("way", [from_clone, from_wheel, from_git, from_bundle])
 def test_it_detects_trains_exports_and_opens_its_window(way, screen, tmp_path, monkeypatch, private_home):
     programs = way(tmp_path)
     monkeypatch.chdir(tmp_path)
