@@ -2,8 +2,9 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -12,6 +13,7 @@ from ttstroke_core.errors import Cancelled, explain
 from ttstroke_core.jobs.worker import Worker
 from ttstroke_core.log import report_fault
 from ttstroke_core.progress import Progress
+from ttstroke_core.storage.folder import Folder
 from ttstroke_core.storage.project import Project
 
 
@@ -104,13 +106,8 @@ class Jobs(QObject):
             if job.cancelled.is_set():
                 raise Cancelled
             job.stage("Starting")
-            if self._project:
-                self._project.save()
-            try:
+            with self._sharing(self._project.files) if self._project else nullcontext():
                 result = self._worker.run(job.work, job, job.cancelled)
-            finally:
-                if self._project and self._project.files.refresh():
-                    self.refreshed.emit()
             if done := job.done:
                 self.post(lambda: done(result))
         except Cancelled:
@@ -118,6 +115,17 @@ class Jobs(QObject):
         except Exception as error:
             self.failed.emit(f"{job.title} failed. {explain(error) or report_fault(error)}")
         self.post(lambda: self._end(job))
+
+    @contextmanager
+    def _sharing(self, files: Folder) -> Iterator[None]:
+        merges = files.merges
+        files.save()
+        try:
+            yield
+        finally:
+            files.refresh()
+            if files.merges != merges:
+                self.refreshed.emit()
 
     def _end(self, job: Job) -> None:
         self.active.remove(job)

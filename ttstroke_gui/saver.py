@@ -24,7 +24,7 @@ class Saver(QObject):
     def __init__(self, project: Project, parent: QObject) -> None:
         super().__init__(parent)
         self.problem = ""
-        self._project = project
+        self._project, self._merges = project, project.files.merges
         self._wanted, self._closing = threading.Event(), False
         self._next_look = 0.0
         self._thread = threading.Thread(target=self._loop, name="saver", daemon=True)
@@ -61,11 +61,14 @@ class Saver(QObject):
 
     def _sync(self, look: bool) -> None:
         files, problem = self._project.files, ""
-        try:
-            if files.save() | (look and files.refresh()):
-                self.merged.emit()
-        except Exception as error:
-            problem = explain(error) or self.problem or report_fault(error)
+        for step in (files.save, files.refresh) if look else (files.save,):
+            try:
+                step()
+            except Exception as error:
+                problem = problem or explain(error) or self.problem or report_fault(error)
+        if (merges := files.merges) != self._merges:
+            self._merges = merges
+            self.merged.emit()
         if problem != self.problem:
             self.problem = problem
             self.trouble.emit(problem)

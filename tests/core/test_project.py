@@ -72,8 +72,9 @@ def test_two_programs_keep_each_others_edits(project, video):
     EditLabels(project.labels, project.labels.including(["Lob"])).apply(project)
     EditVideo(project.video(video), replace(project.video(video), capture_rate=240)).apply(project)
     other.save()
-    assert project.save()
-    assert other.files.refresh()
+    project.save()
+    other.files.refresh()
+    assert project.files.merges and other.files.merges
     for view in (project, other, Project(project.folder)):
         assert begins(view, video) == [30, 50]
         assert view.labels.find("smash") and view.labels.find("lob")
@@ -87,7 +88,7 @@ def test_a_sync_client_bringing_a_diverged_copy_loses_nothing(project, video, tm
     draw(elsewhere, video, 50, 60)
     elsewhere.save()
     shutil.copy(label_file(elsewhere), label_file(project))
-    assert project.files.refresh()
+    project.files.refresh()
     assert begins(Project(project.folder), video) == [10, 30, 50]
 
 

@@ -73,7 +73,9 @@ def test_two_people_label_different_videos_without_sharing_a_file(project):
     other, before = Project(project.folder), everything(project.folder)
     draw(project, project.videos[0].id, 50, 60, annotator="one")
     draw(other, project.videos[1].id, 70, 80, annotator="two")
-    assert not project.save() and not other.save()
+    project.save()
+    other.save()
+    assert not project.files.merges and not other.files.merges
     assert before.items() < everything(project.folder).items()
     again = Project(project.folder)
     assert (strokes(again, 0, "one"), strokes(again, 1, "two")) == ([(50, 60, "")], [(70, 80, "")])

@@ -96,6 +96,21 @@ def test_another_programs_edits_arrive_and_undo_spares_them(qtbot, window):
     qtbot.waitUntil(lambda: saved(other.folder) == [(200, 210)])
 
 
+def test_others_edits_arrive_while_one_file_cannot_be_saved(qtbot, window):
+    state, other = window.state, Project(window.state.project.folder)
+    draw_by_keys(window, 10)
+    assert state.saver.now()
+    (blocked,) = other.folder.glob("annotations/*/*.json")
+    blocked.write_text('{"format": 2}')
+    draw_by_keys(window, 50)
+    qtbot.waitUntil(window.notices.trouble.isVisible)
+    press("PgDown")
+    draw(other, state.footage.id, 200, 210, annotator=state.me)
+    other.save()
+    qtbot.waitUntil(lambda: spans(state.sheet.strokes) == [(200, 210)])
+    assert window.notices.trouble.isVisible()
+
+
 def test_a_renamed_video_is_found_again_with_its_strokes(qtbot, launcher, two_videos, tmp_path):
     (tmp_path / "Übung 乒乓").mkdir()
     path = shutil.copy(two_videos[0], tmp_path / "Übung 乒乓" / "été #1.mp4")

@@ -32,7 +32,7 @@ class Folder:
         self._listings: dict[str, set[str]] = {}
         self._told: set[str] = set()
         self._saving = threading.Lock()
-        self._merged = False  # whether others' changes have come in without the caller being told
+        self._new_files = 0
         if not create and not is_project(self.path):
             raise FileError(path, "is not a TTStroke project. Make one with `ttstroke import`.")
         admit(self.path / MARKER, self._warn)
@@ -61,18 +61,22 @@ class Folder:
     def unsaved(self) -> bool:
         return any(file.unsaved for file in list(self._files.values()))
 
-    def save(self) -> bool:
-        """Write what has changed. Returns whether others' changes were merged in on the way."""
-        return self._sync([file for file in list(self._files.values()) if file.unsaved])
+    @property
+    def merges(self) -> int:
+        """A number that grows whenever others' changes have come in, whichever thread fetched them."""
+        return self._new_files + sum(file.merges for file in list(self._files.values()))
 
-    def refresh(self) -> bool:
-        """Take in what other programs have written. Returns whether there was anything."""
-        found = False
+    def save(self) -> None:
+        """Write what has changed, on top of what others have written to the same files."""
+        self._sync([file for file in list(self._files.values()) if file.unsaved])
+
+    def refresh(self) -> None:
+        """Take in what other programs have written."""
         for folder, names in list(self._listings.items()):
-            if new := self._list(folder) - names:
-                names |= new
-                found = True
-        return self._sync([file for file in list(self._files.values()) if file.stale]) or found
+            new = self._list(folder) - names
+            names |= new
+            self._new_files += len(new)
+        self._sync([file for file in list(self._files.values()) if file.stale])
 
     def values(self) -> dict[str, Any]:
         """Everything that has been read or changed, by file name."""
@@ -91,28 +95,27 @@ class Folder:
     def _list(self, folder: str) -> set[str]:
         return {path.stem for path in (self.path / folder).glob("[!.]*.json")}
 
-    def _sync(self, files: list[Stored[Any]]) -> bool:
+    def _sync(self, files: list[Stored[Any]]) -> None:
         if not files:
-            return False
+            return
         if not is_project(self.path):
             raise FileError(self.path, "has been moved, removed or disconnected.")
         # Locks do nothing on shared drives, so this one is local: it covers programs on this computer.
         name = hashlib.sha256(os.fsencode(self.path)).hexdigest()[:16]
         try:
             with self._saving, FileLock(state_folder() / "locks" / name, timeout=LOCK_SECONDS):
-                return self._sync_each(files)
+                _sync_each(files)
         except Timeout:
             raise FileError(self.path, "is being saved by another TTStroke, which does not finish.") from None
 
-    def _sync_each(self, files: list[Stored[Any]]) -> bool:
-        """One file that cannot be saved does not hold back the others."""
-        failures: list[Exception] = []
-        for file in files:
-            try:
-                self._merged |= file.sync()
-            except (OSError, TTStrokeError) as error:
-                failures.append(error)
-        if failures:
-            raise failures[0]
-        merged, self._merged = self._merged, False
-        return merged
+
+def _sync_each(files: list[Stored[Any]]) -> None:
+    """One file that cannot be saved does not hold back the others."""
+    failures: list[Exception] = []
+    for file in files:
+        try:
+            file.sync()
+        except (OSError, TTStrokeError) as error:
+            failures.append(error)
+    if failures:
+        raise failures[0]

@@ -35,9 +35,8 @@ class Project:
         """Another process gets the project as it is on disk."""
         return Project, (self.folder,)
 
-    def save(self) -> bool:
-        """Write what has changed. Returns whether others' changes were merged in on the way."""
-        return self.files.save()
+    def save(self) -> None:
+        self.files.save()
 
     @property
     def labels(self) -> LabelSet:

@@ -37,6 +37,7 @@ class Stored(Generic[T]):
         self._digest: int | None = None
         self._stamp: tuple[int, int, int] | None = None
         self._lock = threading.Lock()
+        self.merges = 0  # how often others' changes have come in since it was opened
         self._take_in()
 
     @property
@@ -58,9 +59,9 @@ class Stored(Generic[T]):
             self.value = change(self.value)
             self._updates.append(change)
 
-    def sync(self) -> bool:
-        """Take in others' changes and write ours. Returns whether there were others'."""
-        changed = self._take_in()
+    def sync(self) -> None:
+        """Take in others' changes and write ours."""
+        self.merges += self._take_in()
         with self._lock:
             value, count = self.value, len(self._updates)
         if self._lost or count > self._written:
@@ -74,7 +75,6 @@ class Stored(Generic[T]):
                 self._snapshot(self._backups, data)
             else:  # A model's output is large and is not worth putting back.
                 self._updates[:count] = [_unchanged] * count
-        return changed
 
     def _snapshot(self, folder: Path, data: bytes) -> None:
         try:
