@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 from ttstroke_core.editing.change import Change, EditLabels
 from ttstroke_core.editing.label_keys import codes
 from ttstroke_gui.dialogs.search_list import Entry, SearchList
-from ttstroke_gui.keymap import digit_of
+from ttstroke_gui.keyboard import digit_of
 from ttstroke_gui.state import State
 from ttstroke_gui.theme import theme
 
