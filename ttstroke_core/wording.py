@@ -1,4 +1,8 @@
-"""Numbers in words, for messages."""
+"""Numbers and lists in words, for messages."""
+
+from collections.abc import Iterable, Sequence
+
+_NAMED, _LINES = 8, 4
 
 
 def count(number: int, noun: str) -> str:
@@ -13,3 +17,18 @@ def duration(seconds: float) -> str:
     if seconds < 90 * 60:
         return f"{round(seconds / 60)} min"
     return f"{seconds / 3600:.1f} h" if seconds < 48 * 3600 else f"{seconds / 86400:,.0f} days"
+
+
+def listed(names: Iterable[str], joiner: str = "and") -> str:
+    """The first few names in a sentence, and how many more there are."""
+    names = [name if len(name) < 90 else f"{name[:80]}…" for name in names]
+    if len(names) > _NAMED:
+        names[_NAMED - 1 :] = [f"{len(names) - _NAMED + 1:,} more"]
+    return f"{', '.join(names[:-1])} {joiner} {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def first_few(messages: Sequence[str]) -> str:
+    """The first few messages, a line each, and how many more there are."""
+    if len(messages) > _LINES:
+        messages = [*messages[: _LINES - 1], f"And {len(messages) - _LINES + 1:,} more."]
+    return "\n".join(messages)

@@ -10,13 +10,11 @@ from ttstroke_core.domain.options import RunOptions
 from ttstroke_core.errors import TTStrokeError
 from ttstroke_core.jobs.detect import detect_project
 from ttstroke_core.storage.curves import load_curves
-from ttstroke_core.wording import count
+from ttstroke_core.wording import count, first_few
 from ttstroke_gui.actions import Action, Menu
 from ttstroke_gui.dialogs.detect_options import DetectOptions
 from ttstroke_gui.jobs import Job
 from ttstroke_gui.state import State
-
-_PROBLEMS_SHOWN = 3
 
 
 class Detect:
@@ -93,10 +91,7 @@ class Detect:
     def _done(self, videos: Sequence[str], problems: Sequence[str]) -> None:
         state = self._state
         if problems:
-            more = len(problems) - _PROBLEMS_SHOWN
-            state.warn(
-                "\n".join([*problems[:_PROBLEMS_SHOWN], *([f"And {more:,} more."] if more > 0 else [])])
-            )
+            state.warn(first_few(problems))
         if len(videos) > 1:
             state.say(f"Detection has finished in {count(len(videos) - len(problems), 'video')}.")
         elif not problems and not state.blind:

@@ -12,7 +12,7 @@ from ttstroke_gui.actions import Action, Menu
 from ttstroke_gui.state import State
 from ttstroke_gui.widgets import IconButton, button, column, framed, row, text
 
-MOST_MESSAGES, MOST_CHARACTERS = 3, 600
+MOST_MESSAGES, MOST_LINES, MOST_CHARACTERS = 3, 6, 600
 
 
 class Notices(QFrame):
@@ -44,8 +44,8 @@ class Notices(QFrame):
 
     def add(self, message: str) -> None:
         self.messages = [*(old for old in self.messages if old != message), message][-MOST_MESSAGES:]
-        lines = (shorten(line, MOST_CHARACTERS, placeholder="…") for line in self.messages)
-        self._words.setText("\n".join(lines))
+        lines = "\n".join(self.messages).splitlines()[-MOST_LINES:]
+        self._words.setText("\n".join(shorten(line, MOST_CHARACTERS, placeholder="…") for line in lines))
         self._notice.show()
 
     def dismiss(self) -> None:

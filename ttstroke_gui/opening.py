@@ -8,10 +8,9 @@ from pathlib import Path
 from ttstroke_core.jobs.importing import Choices, Plan, make_plan, reopen
 from ttstroke_core.jobs.importing.delivery import Delivery
 from ttstroke_core.names import located
+from ttstroke_core.wording import first_few
 from ttstroke_gui.jobs import Job
 from ttstroke_gui.state import State
-
-_SHOWN = 3
 
 
 class Opening(Job):
@@ -47,10 +46,9 @@ class Opening(Job):
         self._messages = [*plan.problems, *(plan.remarks if plan.steps else ())]
 
     def _finish(self, _: None) -> None:
-        state, messages = self._state, self._messages
-        if messages:
-            more = f"\n…and {len(messages) - _SHOWN} more." if len(messages) > _SHOWN else ""
-            state.warn("\n".join(messages[:_SHOWN]) + more)
+        state = self._state
+        if self._messages:
+            state.warn(first_few(self._messages))
         if self._wanted and not (state.footage and state.footage.id == self._wanted):
             state.open_video(self._wanted)
         elif state.arriving:

@@ -14,6 +14,7 @@ from ttstroke_core.jobs.import_model import import_model
 from ttstroke_core.jobs.retrain.run import Retrained, Watched, retrain
 from ttstroke_core.ml.networks.specs import SPECS
 from ttstroke_core.storage.models import Models
+from ttstroke_core.wording import first_few
 from ttstroke_gui.actions import Action, Menu
 from ttstroke_gui.detect import Detect
 from ttstroke_gui.dialogs.train import TrainDialog
@@ -129,8 +130,8 @@ class Retrain(QObject):
             self._detect.show_news(news)
 
     def _done(self, result: Retrained) -> None:
-        for problem in result.problems:
-            self._state.warn(f"Not learnt from: {problem}")
+        if result.problems:
+            self._state.warn(f"Not learnt from: {first_few(result.problems)}")
         self.arrived.emit(result.records[-1].id)
 
     def _notice_end(self) -> None:

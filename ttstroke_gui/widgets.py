@@ -117,6 +117,11 @@ class Dialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
+    def lay_out(self, *parts: QWidget | QLayout | None, go: QPushButton) -> None:
+        """The parts, then Cancel and the button that Enter presses."""
+        self.setLayout(column(*parts, row(None, button("Cancel", self.reject), go), margin=16, spacing=12))
+        go.setDefault(True)
+
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         if self.isModal() and (parent := self.parentWidget()):

@@ -1,12 +1,10 @@
 """What comes of reading files: labels for videos, open questions, and what was left out."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ttstroke_core.formats.ttstroke_xml import Detection
-
-_NAMED = 8
+from ttstroke_core.wording import listed
 
 
 @dataclass(frozen=True)
@@ -53,11 +51,3 @@ class Findings:
     questions: dict[str, Question] = field(default_factory=dict)
     left_out: LeftOut = field(default_factory=LeftOut)
     notes: list[str] = field(default_factory=list)
-
-
-def listed(names: Iterable[str], joiner: str = "and") -> str:
-    """The first few names in a sentence, and how many more there are."""
-    names = [name if len(name) < 90 else f"{name[:80]}…" for name in names]
-    if len(names) > _NAMED:
-        names[_NAMED - 1 :] = [f"{len(names) - _NAMED + 1:,} more"]
-    return f"{', '.join(names[:-1])} {joiner} {names[-1]}" if len(names) > 1 else "".join(names)

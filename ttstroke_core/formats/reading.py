@@ -8,12 +8,12 @@ from typing import NamedTuple
 from ttstroke_core.domain.footage import Footage
 from ttstroke_core.domain.span import Span
 from ttstroke_core.errors import FileError
-from ttstroke_core.formats.findings import Arrival, Findings, Question, listed
+from ttstroke_core.formats.findings import Arrival, Findings, Question
 from ttstroke_core.formats.naming import VideoFinder, parts_of
 from ttstroke_core.formats.times import number
 from ttstroke_core.formats.ttstroke_xml import Action, Detection
 from ttstroke_core.video.probe import clock_of
-from ttstroke_core.wording import count
+from ttstroke_core.wording import count, listed
 
 SECONDS = 1.0
 OWN_RATE = "video"

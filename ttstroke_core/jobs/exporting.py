@@ -17,7 +17,7 @@ from ttstroke_core.progress import SILENT, Progress
 from ttstroke_core.storage.curves import load_curves
 from ttstroke_core.storage.project import Project
 from ttstroke_core.video.files import is_replaced
-from ttstroke_core.wording import count
+from ttstroke_core.wording import count, listed
 
 _WRITERS: dict[Format, Callable[[Sequence[Outgoing]], Files]] = {
     Format.XML: dataset.write,
@@ -62,7 +62,7 @@ def export(
     if replaced := [str(video.name) for video in outgoing if is_replaced(video.footage)]:
         progress.note(
             f"The labels of {count(len(replaced), 'video')} do not belong to the file that now has its name: "
-            f"{', '.join(replaced[:5])}."
+            f"{listed(replaced)}."
         )
     timed = [v for v in outgoing if _has_clock(v, done.problems)] if _IN_SECONDS & set(formats) else outgoing
     files: Files = {}

@@ -25,6 +25,7 @@ from ttstroke_core.names import file_name
 from ttstroke_core.progress import Progress, Within
 from ttstroke_core.storage.project import Project
 from ttstroke_core.video.files import find_videos
+from ttstroke_core.wording import first_few
 
 MOST_OVERLAP = 0.5
 
@@ -137,5 +138,4 @@ def _rank(item: Suggestion) -> tuple[float, Span]:
 
 def _refuse(faults: Iterator[str]) -> None:
     if found := list(faults):
-        more = f", and {len(found) - 3} more" if len(found) > 3 else ""
-        raise TTStrokeError(f"The organisers would refuse this submission: {'; '.join(found[:3])}{more}.")
+        raise TTStrokeError(f"The organisers would refuse this submission:\n{first_few(found)}")

@@ -6,7 +6,7 @@ from ttstroke_core.domain.sheet import Sheet
 from ttstroke_core.editing import bulk
 from ttstroke_core.wording import count
 from ttstroke_gui.state import State
-from ttstroke_gui.widgets import Dialog, button, column, row, text
+from ttstroke_gui.widgets import Dialog, button, row, text
 
 
 class AcceptAbove(Dialog):
@@ -21,10 +21,8 @@ class AcceptAbove(Dialog):
         self.everywhere.setEnabled(not state.blind)
         self._go = button("", self._accept_them, "primary")
         note = text("This is one step for Undo, and marks nothing as reviewed.", "muted")
-        buttons = row(None, button("Cancel", self.reject), self._go)
         scoring = row(text("Accept suggestions that score at least"), self.score)
-        self.setLayout(column(scoring, self.everywhere, note, buttons, margin=16, spacing=10))
-        self._go.setDefault(True)
+        self.lay_out(scoring, self.everywhere, note, go=self._go)
         self.score.selectAll()
         self.score.valueChanged.connect(self._count)
         self.everywhere.toggled.connect(self._widen)

@@ -14,7 +14,7 @@ from ttstroke_core.ml.quick.backbone_folder import (
     choose_folder,
     chosen_folder,
 )
-from ttstroke_gui.widgets import Dialog, button, column, row, text
+from ttstroke_gui.widgets import Dialog, button, row, text
 
 
 class BackboneDialog(Dialog):
@@ -32,13 +32,7 @@ class BackboneDialog(Dialog):
         self.folder.setClearButtonEnabled(True)
         self.problem = text(role="danger", wrap=True)
         browse, save = button("Choose…", self._browse), button("Save", self.save, "primary")
-        buttons = row(None, button("Cancel", self.reject), save)
-        self.setLayout(
-            column(
-                text(about, wrap=True), row(self.folder, browse), self.problem, buttons, margin=16, spacing=10
-            )
-        )
-        save.setDefault(True)
+        self.lay_out(text(about, wrap=True), row(self.folder, browse), self.problem, go=save)
         self.setMinimumWidth(520)
         if os.environ.get(VARIABLE):
             self.problem.setText(f"The environment variable {VARIABLE} sets this folder.")

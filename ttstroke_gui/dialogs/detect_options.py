@@ -11,7 +11,7 @@ from ttstroke_core.domain.options import Method, Rule, RunOptions, Task
 from ttstroke_core.ml.networks.specs import SPECS
 from ttstroke_core.storage.models import Models
 from ttstroke_gui.state import State
-from ttstroke_gui.widgets import Dialog, button, column, row, text
+from ttstroke_gui.widgets import Dialog, button, text
 
 Choice = TypeVar("Choice", bound=StrEnum)
 
@@ -52,11 +52,7 @@ class DetectOptions(Dialog):
         note = text(
             advice if any_network else f"The greyed options are for V1 and V2. {advice}", "muted", wrap=True
         )
-        go = button("Detect", self.accept, "primary")
-        self.setLayout(
-            column(form, note, row(None, button("Cancel", self.reject), go), margin=16, spacing=12)
-        )
-        go.setDefault(True)
+        self.lay_out(form, note, go=button("Detect", self.accept, "primary"))
 
     @property
     def options(self) -> RunOptions:

@@ -11,11 +11,12 @@ from ttstroke_core.domain.options import RunOptions
 from ttstroke_core.errors import TTStrokeError
 from ttstroke_core.formats.catalogue import EXPORTS, Format
 from ttstroke_core.names import unused
+from ttstroke_core.wording import first_few
 from ttstroke_gui.actions import Action, Menu
 from ttstroke_gui.jobs import Job
 from ttstroke_gui.settings import settings, text_setting
 from ttstroke_gui.state import State
-from ttstroke_gui.widgets import Dialog, button, column, row, text
+from ttstroke_gui.widgets import Dialog, button, row, text
 
 if TYPE_CHECKING:
     from ttstroke_core.jobs.exporting import Exported
@@ -80,12 +81,9 @@ class ExportDialog(Dialog):
         form.addRow("", self.pictures)
         form.addRow("", self.overwrite)
         self.go = button("Export", self._export, "primary")
-        self.setLayout(
-            column(grid, form, row(None, button("Cancel", self.reject), self.go), margin=16, spacing=16)
-        )
+        self.lay_out(grid, form, go=self.go)
         self.setMinimumWidth(620)
         browse.setAutoDefault(False)
-        self.go.setDefault(True)
         for field in (self.folder, self.team, self.run):
             field.textChanged.connect(self._refresh)
         self._refresh()
@@ -136,6 +134,6 @@ class ExportDialog(Dialog):
 
 def _tell(state: State, done: "Exported") -> None:
     if done.problems:
-        state.warn("\n".join([f"{done.summary}, but passed over:", *done.problems[:5]]))
+        state.warn(f"{done.summary}, but passed over:\n{first_few(done.problems)}")
     else:
         state.say(done.summary)

@@ -9,13 +9,14 @@ from pathlib import Path
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from ttstroke_core.errors import TTStrokeError
-from ttstroke_core.formats.findings import Question, listed
+from ttstroke_core.formats.findings import Question
 from ttstroke_core.jobs.importing import Choices, Kind, Plan, gather, make_plan
 from ttstroke_core.jobs.importing.delivery import Delivery
+from ttstroke_core.wording import listed
 from ttstroke_gui.dialogs.label_mapping import LabelMapping
 from ttstroke_gui.jobs import Job
 from ttstroke_gui.state import State
-from ttstroke_gui.widgets import Dialog, button, column, row, text, tip
+from ttstroke_gui.widgets import Dialog, button, text, tip
 
 _KINDS = {
     "Strokes, unless a model's": None,
@@ -52,13 +53,8 @@ class ImportPreview(Dialog):
         self.remarks.setFixedHeight(84)
         self.go = button("Import", self._import, "primary")
         source = text(listed(path.name for path in paths), "muted", wrap=True)
-        buttons = row(None, button("Cancel", self.reject), self.go)
-        body = column(
-            self.summary, source, self._fields, self.mapping, self.remarks, buttons, margin=16, spacing=10
-        )
-        self.setLayout(body)
+        self.lay_out(self.summary, source, self._fields, self.mapping, self.remarks, go=self.go)
         self.setMinimumWidth(680)
-        self.go.setDefault(True)
         for part in (self.kind, self.annotator, self.mapping, self.remarks):
             part.hide()
         self.finished.connect(self._stop)

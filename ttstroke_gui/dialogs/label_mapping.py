@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractItemModel, Qt, Signal
 from PySide6.QtWidgets import (
     QComboBox,
     QHeaderView,
@@ -16,12 +16,11 @@ from PySide6.QtWidgets import (
 from ttstroke_core.domain.labels import LabelSet
 from ttstroke_core.jobs.importing.mapping import LabelRow
 from ttstroke_gui.theme import theme
+from ttstroke_gui.widgets import Index
 
 NO_LABEL, LEAVE_OUT = "(no label)", "(leave out)"
 _SPECIAL = {NO_LABEL: "", LEAVE_OUT: None}
 _TARGET = 2
-
-Index = QModelIndex | QPersistentModelIndex
 
 
 class LabelMapping(QTableWidget):

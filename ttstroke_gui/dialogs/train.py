@@ -15,7 +15,7 @@ from ttstroke_core.storage.models import Models
 from ttstroke_core.wording import duration
 from ttstroke_gui.jobs import Job
 from ttstroke_gui.state import State
-from ttstroke_gui.widgets import Dialog, button, column, row, text
+from ttstroke_gui.widgets import Dialog, button, text
 
 PAUSE_MS = 400
 _TASKS = {
@@ -50,9 +50,7 @@ class TrainDialog(Dialog):
         self.head_only = QCheckBox("Only the last layers, which is practical without a GPU")
         self.status, self.go = text(wrap=True), button("Train", self.accept, "primary")
         self.status.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
-        buttons = row(None, button("Cancel", self.reject), self.go)
-        self.setLayout(column(self._form(), self.status, None, buttons, margin=16, spacing=12))
-        self.go.setDefault(True)
+        self.lay_out(self._form(), self.status, None, go=self.go)
 
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
         self._pause.timeout.connect(self._ask_time)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu
 
 from ttstroke_core.domain.footage import Footage, Split
 from ttstroke_core.jobs.locate import relink
-from ttstroke_core.wording import count
+from ttstroke_core.wording import count, listed
 from ttstroke_gui.actions import Action, Menu
 from ttstroke_gui.jobs import Job
 from ttstroke_gui.settings import settings
@@ -45,7 +45,7 @@ class VideoMenu(QMenu):
 
     def _report_missing(self, missing: list[Footage]) -> None:
         if missing:
-            names = ", ".join(video.name for video in missing[:3]) + ("…" if len(missing) > 3 else "")
+            names = listed(video.name for video in missing)
             advice = "Their labels are safe. Use File > Find missing videos."
             self._state.warn(f"{count(len(missing), 'video')} could not be found ({names}). {advice}")
         else:

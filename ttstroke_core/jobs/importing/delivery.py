@@ -9,7 +9,7 @@ from pathlib import Path
 from ttstroke_core.domain.footage import Footage
 from ttstroke_core.errors import FileError
 from ttstroke_core.formats import dataset, readers
-from ttstroke_core.formats.findings import Arrival, Findings, Question, listed
+from ttstroke_core.formats.findings import Arrival, Findings, Question
 from ttstroke_core.formats.layout import Contents, Found, survey
 from ttstroke_core.formats.naming import VideoFinder, parts_of, shared_folders
 from ttstroke_core.formats.reading import UNKNOWN_VIDEO, Reading
@@ -21,7 +21,7 @@ from ttstroke_core.names import located
 from ttstroke_core.progress import SILENT, Progress
 from ttstroke_core.storage.project import Project
 from ttstroke_core.video.files import is_video
-from ttstroke_core.wording import count
+from ttstroke_core.wording import count, listed
 
 FOLDER_MEANINGS = {"classes": True, "plain": False}
 

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from ttstroke_core.editing.change import Change, Step
-from ttstroke_core.formats.findings import LeftOut, listed
+from ttstroke_core.formats.findings import LeftOut
 from ttstroke_core.jobs.importing.mapping import LabelRow
-from ttstroke_core.wording import count
+from ttstroke_core.wording import count, listed
 
 
 @dataclass
