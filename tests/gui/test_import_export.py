@@ -1,7 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication
 
 from tests.exchange import put, strokes, write
 from tests.videos import make_video
@@ -49,6 +51,31 @@ def test_a_table_is_asked_about_previewed_mapped_and_undone_in_one_step(qtbot, w
     activate(qtbot, window)
     press("Ctrl+Z")
     assert strokes(project) == []
+
+
+def drop(window, path):
+    """Offers a move, as file managers do, and returns the action that the window takes."""
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path)])
+    offer = Qt.DropAction.MoveAction | Qt.DropAction.CopyAction
+    for kind in (QDragEnterEvent, QDropEvent):
+        event = kind(
+            QPointF(200, 200), offer, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier
+        )
+        QApplication.sendEvent(window, event)
+    return event.dropAction()
+
+
+def test_a_dropped_video_opens_and_dropped_labels_are_previewed(qtbot, launcher, two_videos, tmp_path):
+    launcher.show_start()
+    assert drop(launcher.start_screen, two_videos[0]) == Qt.DropAction.CopyAction
+    qtbot.waitUntil(lambda: bool(launcher.window and launcher.window.state.footage), timeout=60_000)
+    drop(
+        launcher.window, write(tmp_path / "a.xml", f'<video><action begin="2" end="9" move="{HIT}"/></video>')
+    )
+    qtbot.waitUntil(dialog(qtbot).go.isEnabled, timeout=60_000)
+    press("Return")
+    qtbot.waitUntil(lambda: strokes(launcher.window.state.project) == [(2, 9, HIT)])
 
 
 def test_opening_a_folder_brings_its_labels_and_names_its_bad_video(qtbot, launcher, tmp_path):
