@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,11 +11,14 @@ from tests.studies import add, fill, keep_model, reviewed
 from ttstroke_core.analysis.canvas import Look
 from ttstroke_core.analysis.charts import Lines, Matrix
 from ttstroke_core.analysis.curves import Curve
+from ttstroke_core.analysis.scoring import score, sweep
 from ttstroke_core.analysis.study.agreement import kappa
-from ttstroke_core.analysis.study.figures import Empty, Facts, Plot, Table, histogram, numbers
+from ttstroke_core.analysis.study.builders import histogram
+from ttstroke_core.analysis.study.figures import Empty, Facts, Plot, Table, numbers
 from ttstroke_core.analysis.study.topics import TOPICS
 from ttstroke_core.analysis.svg import paint
-from ttstroke_core.domain.footage import Player, Split
+from ttstroke_core.analysis.truth import Truth
+from ttstroke_core.domain.footage import Footage, Player, Split
 from ttstroke_core.domain.run import Run
 from ttstroke_core.domain.span import Span
 from ttstroke_core.domain.stroke import Mark, MarkKind, Origin, Stroke, Suggestion
@@ -196,9 +200,9 @@ def test_the_threshold_is_swept_over_the_curves(project):
 
 def test_clips_are_classified_with_negative_as_a_class(tmp_path):
     project = project_with(tmp_path, "hit.mp4", "push.mp4", "none.mp4", trimmed=True)
-    for video, label, score in zip(project.videos, (HIT, PUSH, None), (0.9, 0.9, 0.1), strict=True):
+    for video, label, sure in zip(project.videos, (HIT, PUSH, None), (0.9, 0.9, 0.1), strict=True):
         add(project, video, *[stroke(0, 1000, label)] * bool(label), reviewed(0, 1000))
-        opinion = Suggestion(video.span, score, ((HIT, score),))
+        opinion = Suggestion(video.span, sure, ((HIT, sure),))
         project.update_run(video.id, lambda _, opinion=opinion: Run(None, "m", opinions=(opinion,)))
     shown = figures(project, "Model")
     assert rows(shown["Classification"])[0][-1] == pytest.approx(2 / 3)
@@ -208,6 +212,28 @@ def test_clips_are_classified_with_negative_as_a_class(tmp_path):
         ("Backhand", 0, 1, 0),
     ]
     assert [place.footage.name for place in shown["Confusion by type"].places(2, 1)] == ["push.mp4"]
+
+
+def test_a_classifier_with_no_labelled_stroke_to_answer_is_explained(project):
+    add(project, project.videos[0], stroke(0, 30, None), reviewed(0, 1000))
+    opinion = Suggestion(Span(0, 30), 0.9, ((HIT, 0.9),))
+    project.update_run(project.videos[0].id, lambda _: Run(None, "m", opinions=(opinion,)))
+    assert list(figures(project, "Model")) == ["Nothing to score yet"]
+
+
+@given(st.data())
+def test_a_sweep_equals_scoring_each_cut_afresh(data):
+    spans = st.builds(
+        lambda begin, length: Span(begin, begin + length), st.integers(0, 40), st.integers(1, 20)
+    )
+    players, cuts = st.sampled_from([None, "1", "2"]), [0.0, 0.25, 0.5, 1.0]
+    strokes = data.draw(st.lists(st.builds(Stroke, spans, player=players), max_size=8))
+    guesses = data.draw(st.lists(st.builds(Suggestion, spans, st.sampled_from(cuts), player=players)))
+    truth = Truth(Footage(Path("a.mp4"), "a", 60, 30, 1, 1, 30), tuple(strokes), {None: [Span(0, 30)]})
+    for cut, (found, false_alarms) in zip(cuts, sweep(truth, guesses, cuts), strict=True):
+        afresh = score([(truth, [guess for guess in guesses if guess.score >= cut])])
+        assert [guesses[found[at]] for at in sorted(found)] == [pair.suggestion for pair in afresh.matches]
+        assert false_alarms == [pair.suggestion for pair in afresh.false_alarms]
 
 
 def test_changes_and_scores_against_the_labels_as_imported(project):

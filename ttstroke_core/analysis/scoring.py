@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -101,6 +101,11 @@ class Scoring:
             yield truth, sorted(guesses, key=lambda span: span.begin)
 
 
+class Marking(NamedTuple):
+    found: dict[int, int]  # places among the true strokes, to those among the suggestions
+    false_alarms: list[Suggestion]
+
+
 def score(videos: Iterable[tuple[Truth, Sequence[Suggestion]]]) -> Scoring:
     """Suggestions that lie where nobody has looked count neither for nor against the model."""
     return Scoring(tuple(pair for truth, suggestions in videos for pair in _pairs(truth, suggestions)))
@@ -110,22 +115,41 @@ def matching(
     ones: Sequence[Stroke], others: Sequence[Stroke | Suggestion], least_iou: float = THRESHOLDS[0]
 ) -> dict[int, int]:
     """Places in `ones` to places in `others`: one to one, for the same player, closest pairs first."""
+    return _one_to_one(candidates(ones, others, least_iou))
+
+
+def candidates(
+    ones: Sequence[Stroke], others: Sequence[Stroke | Suggestion], least_iou: float = THRESHOLDS[0]
+) -> list[tuple[int, int]]:
+    """The places of every two that could be one player's same stroke, closest first."""
     left, right, ious = close_pairs(bounds(s.span for s in ones), bounds(s.span for s in others), least_iou)
     closest_first = np.argsort(-ious, kind="stable")
+    close = zip(left[closest_first].tolist(), right[closest_first].tolist(), strict=True)
+    return [(one, other) for one, other in close if same_player(ones[one].player, others[other].player)]
+
+
+def sweep(truth: Truth, suggestions: Sequence[Suggestion], cuts: Iterable[float]) -> Iterator[Marking]:
+    """The marking of those suggestions whose score reaches each cut. Spans are compared only once."""
+    close = candidates(truth.strokes, suggestions)
+    for cut in cuts:
+        offered = {at for at, suggestion in enumerate(suggestions) if suggestion.score >= cut}
+        found = _one_to_one(pair for pair in close if pair[1] in offered)
+        spare = (suggestions[at] for at in sorted(offered.difference(found.values())))
+        yield Marking(found, list(filter(truth.can_judge, spare)))
+
+
+def _one_to_one(closest_first: Iterable[tuple[int, int]]) -> dict[int, int]:
     found: dict[int, int] = {}
     used = set()
-    for one, other in zip(left[closest_first].tolist(), right[closest_first].tolist(), strict=True):
-        if one not in found and other not in used and same_player(ones[one].player, others[other].player):
+    for one, other in closest_first:
+        if one not in found and other not in used:
             found[one] = other
             used.add(other)
     return found
 
 
 def _pairs(truth: Truth, suggestions: Sequence[Suggestion]) -> Iterator[Pair]:
-    found = matching(truth.strokes, suggestions)
-    used = set(found.values())
+    ((found, false_alarms),) = sweep(truth, suggestions, [-np.inf])
     for at, stroke in enumerate(truth.strokes):
         yield Pair(truth.footage, stroke, suggestions[found[at]] if at in found else None)
-    for guess, suggestion in enumerate(suggestions):
-        if guess not in used and truth.can_judge(suggestion):
-            yield Pair(truth.footage, None, suggestion)
+    yield from (Pair(truth.footage, None, suggestion) for suggestion in false_alarms)

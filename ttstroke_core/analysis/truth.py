@@ -58,6 +58,13 @@ def truth_of(sheet: Sheet) -> Truth:
     return Truth(footage, strokes, known)
 
 
+def is_inside(stroke: Stroke, ranges: list[Span]) -> bool:
+    """Whether its middle lies in one of these, which are in order and do not overlap."""
+    middle = stroke.span.middle
+    at = bisect_right(ranges, middle, key=lambda known: known.end)
+    return at < len(ranges) and ranges[at].begin <= middle
+
+
 def _covered(ranges: list[Span], span: Span) -> int:
     first = bisect_right(ranges, span.begin, key=lambda known: known.end)
     return sum(

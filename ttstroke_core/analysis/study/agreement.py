@@ -1,11 +1,13 @@
 """How far two people's labels agree, over the ranges that both reviewed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
-from ttstroke_core.analysis.study.figures import Empty, Facts, Figure, counted, crossed, listing, shifted
-from ttstroke_core.analysis.study.scope import Codes, Place, Study, Subject, coded
+from ttstroke_core.analysis.study.builders import counted, label_changes, listing, shifted
+from ttstroke_core.analysis.study.figures import Empty, Facts, Figure, decimals
+from ttstroke_core.analysis.study.scope import Codes, Place, Study, Subject
+from ttstroke_core.analysis.truth import is_inside
 from ttstroke_core.analysis.twins import twins
 from ttstroke_core.domain.sheet import Sheet
 from ttstroke_core.domain.span import Span, frame_count, intersect, subtract
@@ -49,7 +51,7 @@ def _compare(study: Study, lead: str, other: str, videos: Videos) -> Iterator[Fi
         shared = {p: _shared(video.sheet, sheet, p) for p in (None, *video.footage.player_ids)}
         for ours, theirs in twins(video.sheet, sheet):
             stroke = ours or theirs
-            if not stroke or not any(stroke.span.middle in s for s in shared.get(stroke.player, ())):
+            if not stroke or not is_inside(stroke, shared.get(stroke.player, [])):
                 continue
             if ours and theirs:
                 names.append((study.name_of(ours.label), study.name_of(theirs.label)))
@@ -62,8 +64,8 @@ def _compare(study: Study, lead: str, other: str, videos: Videos) -> Iterator[Fi
     either_way = np.add.reduceat(np.add.reduceat(frames, [0, 1], 0), [0, 1], 1)
     yield Facts(
         {
-            "kappa, stroke or not": _worded(kappa(either_way)),
-            "kappa, with labels": _worded(kappa(frames)),
+            "kappa, stroke or not": decimals(kappa(either_way), 2),
+            "kappa, with labels": decimals(kappa(frames), 2),
             "strokes matched": f"{len(shifts):,} of {len(places):,}",
             "of those, same label": f"{codes.count(0):,}",
         },
@@ -77,15 +79,6 @@ def _compare(study: Study, lead: str, other: str, videos: Videos) -> Iterator[Fi
         yield label_changes(study, "Labels of matched strokes", (lead, other), names, [s[1] for s in shifts])
     if disputed := [place for place, code in zip(places, codes, strict=True) if code]:
         yield listing("Disagreements", disputed, study.labels, "They wait in the review queue until settled.")
-
-
-def label_changes(
-    study: Study, title: str, axes: tuple[str, str], names: Sequence[tuple[str, str]], places: Sequence[Place]
-) -> Figure:
-    """One label against another for the same strokes."""
-    used = study.in_label_order(name for pair in names for name in pair)
-    rows, columns = ((axes[side], coded((pair[side] for pair in names), used), used) for side in (0, 1))
-    return crossed(title, rows, columns, lambda at: [places[at]])
 
 
 def _shared(one: Sheet, other: Sheet, player: str | None) -> list[Span]:
@@ -117,7 +110,3 @@ def _frames(study: Study, videos: Videos) -> tuple[Codes, float]:
                 covered.append(span)
         seconds += frame_count(covered) / footage.capture_rate
     return counts.reshape(size, size), seconds
-
-
-def _worded(value: float) -> str:
-    return "–" if np.isnan(value) else f"{value:.2f}"

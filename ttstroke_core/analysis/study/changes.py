@@ -5,21 +5,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ttstroke_core.analysis.scoring import matching
-from ttstroke_core.analysis.study.agreement import label_changes
-from ttstroke_core.analysis.study.figures import Empty, Facts, Figure, counted, listing, shifted
+from ttstroke_core.analysis.study.builders import counted, label_changes, listing, shifted
+from ttstroke_core.analysis.study.figures import Empty, Facts, Figure
 from ttstroke_core.analysis.study.scope import Place, Study, Subject, coded
 from ttstroke_core.domain.stroke import Stroke
 from ttstroke_core.wording import count
 
 LEAST_IOU = 0.1  # A stroke that moved further counts as removed, and another as added.
 KINDS = "Relabelled", "Moved", "Moved and relabelled", "Other player", "Added", "Removed"
-NOT_IMPORTED = Empty("No labels were imported here", "Labels that you import are remembered as they came in.")
 
 
 def changes(study: Study) -> Iterator[Figure]:
     videos = [video for video in study.videos if video.imported()]
     if not videos:
-        yield NOT_IMPORTED
+        yield Empty("No labels were imported here", "Labels that you import are remembered as they came in.")
         return
     kinds, places, shifts, names, relabelled = [], [], [], [], []
     for video in videos:
@@ -27,7 +26,7 @@ def changes(study: Study) -> Iterator[Figure]:
             if old and new:
                 before, after = study.name_of(old.label), study.name_of(new.label)
                 moved, renamed = old.span != new.span, before != after
-                kinds.append(KINDS[renamed + 2 * moved - 1] if moved or renamed else "Other player")
+                kinds.append(_kind(moved, renamed))
                 remark = f"{kinds[-1]}: was {before}, {old.span.begin} to {old.span.end}"
                 places.append(Place(video.footage, new, remark))
                 shifts += [(video, Place(video.footage, old), new.span)] * moved
@@ -57,6 +56,12 @@ def changes(study: Study) -> Iterator[Figure]:
         yield listing("Changes", places, study.labels)
 
 
+def _kind(moved: bool, renamed: bool) -> str:
+    if moved:
+        return "Moved and relabelled" if renamed else "Moved"
+    return "Relabelled" if renamed else "Other player"
+
+
 def _differences(study: Study, video: Subject) -> Iterator[tuple[Stroke | None, Stroke | None]]:
     before, now = video.imported().strokes, video.sheet.annotations.strokes
     if before == now:
@@ -70,9 +75,14 @@ def _differences(study: Study, video: Subject) -> Iterator[tuple[Stroke | None, 
 
 def _without(study: Study, strokes: tuple[Stroke, ...], others: tuple[Stroke, ...]) -> list[Stroke]:
     """Those that have no equal among the others, whoever made them and when."""
-    left, rest = Counter((s.span, study.name_of(s.label), s.player) for s in others), []
+
+    def key(stroke: Stroke) -> tuple[int, int, str, str | None]:
+        return stroke.span.begin, stroke.span.end, study.name_of(stroke.label), stroke.player
+
+    left, rest = Counter(map(key, others)), []
     for stroke in strokes:
-        key = stroke.span, study.name_of(stroke.label), stroke.player
-        left[key] -= 1
-        rest += [stroke] * (left[key] < 0)
+        if left[own := key(stroke)]:
+            left[own] -= 1
+        else:
+            rest.append(stroke)
     return rest

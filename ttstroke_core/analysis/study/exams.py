@@ -1,20 +1,20 @@
 """What a model may be scored on: reviewed ranges, with the footage that it trained on kept apart."""
 
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from ttstroke_core.analysis.study.scope import Study, Subject
-from ttstroke_core.analysis.truth import Truth, truth_of
+from ttstroke_core.analysis.truth import Truth, is_inside, truth_of
 from ttstroke_core.domain.options import Task
 from ttstroke_core.domain.run import Run
 from ttstroke_core.domain.sheet import Sheet
 from ttstroke_core.domain.span import intersect, subtract
-from ttstroke_core.domain.stroke import Stroke, Suggestion
+from ttstroke_core.domain.stroke import Suggestion
 from ttstroke_core.wording import count
 
 MOTION = "motion"
+COLUMNS = "Model", "Footage", "Strokes", "Accepted unchanged"  # With which every table of scores begins.
 _UNRECORDED = {MOTION: "Motion proposals", "": "Imported suggestions"}
 
 
@@ -39,22 +39,23 @@ class Exam:
         return [suggestion for suggestion in suggestions if suggestion.player not in ignored]
 
 
-def exams(study: Study, task: Task) -> Iterator[Exam]:
+def exams(study: Study) -> dict[Task, list[Exam]]:
+    found: dict[Task, list[Exam]] = {task: [] for task in Task}
     for video in study.videos:
-        run, footage = video.sheet.run, video.footage
-        if not _has_run(run, task) or (task is Task.DETECTION and footage.trimmed):
-            continue
-        truth = _reviewed(
-            Sheet(footage, video.imported() if study.as_imported else video.sheet.annotations, Run())
-        )
-        model = run.detector if task is Task.DETECTION else run.classifier
-        record = study.models.get(model or "")
-        name = record.name if record else _UNRECORDED.get(model or "", str(model))
-        name += _settings(run, task, network=bool(record and record.card.size)) if model else ""
-        parts = {Familiarity.NEW if record or model == MOTION else Familiarity.UNKNOWN: truth}
-        if record and (seen := record.card.trained_on.get(footage.fingerprint)):
-            parts = {Familiarity.NEW: truth.without(seen), Familiarity.TRAINED: truth.within(seen)}
-        yield from (Exam(video, part, name, familiarity) for familiarity, part in parts.items() if part)
+        if tasks := [task for task in Task if _has_run(video.sheet, task)]:
+            labels = video.imported() if study.as_imported else video.sheet.annotations
+            truth = _reviewed(Sheet(video.footage, labels, Run()))
+            for task in tasks:
+                found[task] += _parts(study, video, truth, task)
+    return found
+
+
+def grouped(everything: Iterable[Exam]) -> dict[tuple[str, Familiarity], list[Exam]]:
+    """One group for each row of a table of scores."""
+    groups: dict[tuple[str, Familiarity], list[Exam]] = {}
+    for exam in everything:
+        groups.setdefault((exam.model, exam.familiarity), []).append(exam)
+    return groups
 
 
 def charted(study: Study, everything: Iterable[Exam]) -> list[Exam]:
@@ -74,10 +75,23 @@ def basis(study: Study, used: list[Exam], strokes: int, echoes: int) -> str:
     )
 
 
-def _has_run(run: Run, task: Task) -> bool:
+def _has_run(sheet: Sheet, task: Task) -> bool:
+    run = sheet.run
     if task is Task.DETECTION:
-        return bool(run.detector or run.suggestions)
+        return bool(run.detector or run.suggestions) and not sheet.footage.trimmed
     return any(item.labels for item in (*run.opinions, *run.suggestions))
+
+
+def _parts(study: Study, video: Subject, truth: Truth, task: Task) -> list[Exam]:
+    run = video.sheet.run
+    model = run.detector if task is Task.DETECTION else run.classifier
+    record = study.models.get(model or "")
+    name = record.name if record else _UNRECORDED.get(model or "", str(model))
+    name += _settings(run, task, network=bool(record and record.card.size)) if model else ""
+    parts = {Familiarity.NEW if record or model == MOTION else Familiarity.UNKNOWN: truth}
+    if record and (seen := record.card.trained_on.get(video.footage.fingerprint)):
+        parts = {Familiarity.NEW: truth.without(seen), Familiarity.TRAINED: truth.within(seen)}
+    return [Exam(video, part, name, familiarity) for familiarity, part in parts.items() if part]
 
 
 def _settings(run: Run, task: Task, network: bool) -> str:
@@ -95,12 +109,7 @@ def _reviewed(sheet: Sheet) -> Truth:
     if sheet.reviewed_share == 1:
         return truth
     ranges = {player: sheet.reviewed(player) for player in truth.known}
-
-    def inside(stroke: Stroke) -> bool:
-        spans, middle = ranges[stroke.player], stroke.span.middle
-        at = bisect_right(spans, middle, key=lambda span: span.end)
-        return at < len(spans) and middle in spans[at]
-
-    outside = [stroke.span for stroke in truth.strokes if not inside(stroke)]
+    strokes = tuple(stroke for stroke in truth.strokes if is_inside(stroke, ranges[stroke.player]))
+    outside = [stroke.span for stroke in truth.strokes if not is_inside(stroke, ranges[stroke.player])]
     known = {p: subtract(intersect(spans, ranges[p]), outside) for p, spans in truth.known.items()}
-    return replace(truth, strokes=tuple(filter(inside, truth.strokes)), known=known)
+    return replace(truth, strokes=strokes, known=known)

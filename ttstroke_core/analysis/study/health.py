@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ttstroke_core.analysis.charts import Bars, Series
-from ttstroke_core.analysis.study.figures import Facts, Figure, Plot, crossed, listing
-from ttstroke_core.analysis.study.scope import NO_LABEL, Place, Study, Subject, coded
+from ttstroke_core.analysis.study.builders import crossed, listing
+from ttstroke_core.analysis.study.figures import Facts, Figure, Plot
+from ttstroke_core.analysis.study.scope import Place, Study, Subject, coded
 from ttstroke_core.domain.footage import Footage, Split
 from ttstroke_core.domain.labels import NEGATIVE
 from ttstroke_core.domain.span import frame_count, subtract
@@ -35,7 +36,7 @@ def health(study: Study) -> Iterator[Figure]:
             "video" if len(study.videos) == 1 else "videos": f"{len(study.videos):,}",
             "reviewed": f"{_share(list(seconds.values())):.0%}",
             "strokes": f"{len(strokes):,}",
-            f"with {NO_LABEL.lower()}": f"{unlabelled:,}",
+            "with no label": f"{unlabelled:,}",
             "suspects": f"{len(everything):,}",
         }
     )
@@ -52,8 +53,8 @@ def health(study: Study) -> Iterator[Figure]:
     yield Plot(
         Bars("Suspects", list(suspects), [Series("Count", list(map(len, kinds)))]),
         lambda _, bar: kinds[bar],
-        f"Duplicates and overlaps are one player's. An odd length is at least {ODD_FACTOR:g} times longer or "
-        "shorter than its label's median, and far outside that label's spread.",
+        "Duplicates and overlaps are between one player's strokes. An odd length is over twice or under half "
+        "its label's median, and far outside that label's spread.",
     )
     if everything:
         yield listing("Suspects", everything, study.labels)

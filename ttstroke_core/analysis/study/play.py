@@ -5,26 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from ttstroke_core.analysis.charts import Bars, Series
-from ttstroke_core.analysis.study.figures import (
-    Empty,
-    Facts,
-    Figure,
-    Plot,
-    Row,
-    Table,
-    counted,
-    crossed,
-    frame_time,
-    gathered,
-    histogram,
-)
+from ttstroke_core.analysis.study.builders import counted, crossed, frame_time, gathered, histogram
+from ttstroke_core.analysis.study.figures import Empty, Facts, Figure, Plot, Row, Table, decimals
 from ttstroke_core.analysis.study.scope import NO_PLAYER, Codes, Numbers, Place, Study, coded
 
 RALLY_PAUSE = 2.0  # seconds from one stroke's end to the next one's beginning
 FACETS = {"hand": "hand side"}
-NO_STROKES = Empty(
-    "No strokes here yet", "On the Annotate page, mark one with I and O, or accept a suggestion."
-)
 
 
 class Rallies:
@@ -52,7 +38,9 @@ class Rallies:
 def play(study: Study) -> Iterator[Figure]:
     strokes = study.strokes
     if not strokes:
-        yield NO_STROKES
+        yield Empty(
+            "No strokes here yet", "On the Annotate page, mark one with I and O, or accept a suggestion."
+        )
         return
     rallies = Rallies(study)
 
@@ -63,9 +51,9 @@ def play(study: Study) -> Iterator[Figure]:
         {
             "strokes": f"{len(strokes):,}",
             "median duration": f"{np.median(strokes.seconds):.2f} s",
-            "strokes a minute, each player": _worded(_tempo(rallies.intervals)),
+            "strokes a minute, each player": decimals(_tempo(rallies.intervals), 0),
             "rally" if len(rallies.lengths) == 1 else "rallies": f"{len(rallies.lengths):,}",
-            "strokes a rally": _worded(_mean(rallies.lengths), 1),
+            "strokes a rally": decimals(_mean(rallies.lengths), 1),
             "in the longest rally": f"{rallies.lengths.max(initial=0):,}",
         }
     )
@@ -155,7 +143,3 @@ def _mean(values: Numbers | Codes) -> float:
 
 def _tempo(intervals: Numbers) -> float:
     return 60 / (_mean(intervals) or np.nan)
-
-
-def _worded(value: float, digits: int = 0) -> str:
-    return "–" if np.isnan(value) else f"{value:.{digits}f}"

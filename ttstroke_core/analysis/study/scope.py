@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -92,8 +92,11 @@ class Study:
     as_imported: bool = False  # whether models are scored against the labels as they came in
     on_training: bool = False  # whether models' charts show their training footage, instead of the rest
 
-    def name_of(self, label: str | None) -> str:
-        return self.labels.name_of(label) or NO_LABEL
+    @cached_property
+    def name_of(self) -> Callable[[str | None], str]:
+        """From a label's id. It is asked several times for every stroke."""
+        labels = self.labels
+        return cache(lambda label: labels.name_of(label) or NO_LABEL)
 
     def colours(self, names: Iterable[str]) -> list[str]:
         colours = label_colours(self.labels)
@@ -124,13 +127,9 @@ class Strokes:
             players += [names.get(stroke.player, NO_PLAYER) for stroke in strokes]
         self.begin, self.end = np.concatenate(begins), np.concatenate(ends)
         self.seconds = self.end - self.begin
-        ids = [stroke.label for stroke in self.items]
-        named = {label: study.name_of(label) for label in set(ids)}
-        self.labels, self.players = study.in_label_order(named.values()), sorted(set(players))
-        self.label, self.player = (
-            coded(map(named.__getitem__, ids), self.labels),
-            coded(players, self.players),
-        )
+        labels = [study.name_of(stroke.label) for stroke in self.items]
+        self.labels, self.players = study.in_label_order(labels), sorted(set(players))
+        self.label, self.player = coded(labels, self.labels), coded(players, self.players)
 
     def __len__(self) -> int:
         return len(self.items)
