@@ -59,6 +59,10 @@ def test_swings_outside_the_reviewed_range_are_not_learnt_as_background(lesson, 
     assert (model.card.tasks, model.card.strokes) == ((Task.DETECTION,), LABELLED)
 
 
+def test_any_seed_will_do_as_it_does_for_v1_and_v2(lesson):
+    assert train(lesson, seed=-1, epochs=1).card.strokes == LABELLED
+
+
 @pytest.mark.parametrize(
     "camera",
     [{"fps": 25}, {"fps": 240}, {"fps": 120, "slowdown": 4}, {"fps": 60, "variable": True}, {"shake": 12}],

@@ -152,6 +152,21 @@ def test_an_imported_network_is_fine_tuned_to_other_labels(tmp_path, videos):
     assert torch.equal(tuned["body.0.conv.weight"], parent.tensors()["body.0.conv.weight"])
 
 
+def test_a_quick_models_file_lends_its_detector_and_says_that_it_lends_no_labels(tmp_path, videos, ttstroke):
+    theirs, path = labelled(tmp_path / "theirs", videos), tmp_path / "theirs.safetensors"
+    Models(theirs).export(trained(theirs), path, False)
+    ours, out = labelled(tmp_path / "ours", videos[:1]), tmp_path / "ours.safetensors"
+    result = ttstroke("train", ours.folder, "--model", path, "--epochs", 1, "--seed", 1, "--out", out)
+    assert "Labels are learnt from this project alone" in result.stderr
+    parent, child = load_model(path), load_model(out)
+    assert (child.card.parent, child.card.tasks) == (parent.card.id, tuple(Task))
+    assert child.card.trained_on == parent.card.trained_on
+    weights = (model.detector.inputs.weight.flatten() for model in (parent, child))
+    assert 0.5 < torch.cosine_similarity(*weights, dim=0) < 1
+    detector, classifier = Models(Project(ours.folder)).records[0].verdicts
+    assert detector.strokes == 0 < classifier.strokes  # Only the detector has met the held-out stretch.
+
+
 def test_a_models_id_cannot_name_a_file_outside_the_project(tmp_path):
     models = Models(Project(tmp_path / "p", create=True))
     record = Record(replace(colour_model().card, id="../../x"), "Odd #1")

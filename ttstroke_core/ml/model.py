@@ -10,8 +10,9 @@ from torch import Tensor
 from ttstroke_core.analysis.curves import Curve
 from ttstroke_core.domain.card import ModelCard
 from ttstroke_core.domain.footage import Footage, Player
+from ttstroke_core.domain.lesson import TrainingSet
 from ttstroke_core.domain.options import RunOptions
-from ttstroke_core.domain.span import Span
+from ttstroke_core.domain.span import Span, union
 from ttstroke_core.progress import Progress
 
 Spans = Sequence[tuple[Span, Player | None]]
@@ -35,3 +36,11 @@ class Model(Protocol):
 
     def tensors(self) -> dict[str, Tensor]:
         """Everything that, with the card, rebuilds this model."""
+
+
+def trained_on(data: TrainingSet, parent: ModelCard | None) -> dict[str, tuple[Span, ...]]:
+    """What a model has seen: these lessons, and all that the model it started from had."""
+    seen = data.trained_on
+    for fingerprint, spans in parent.trained_on.items() if parent else ():
+        seen[fingerprint] = tuple(union([*spans, *seen.get(fingerprint, ())]))
+    return seen

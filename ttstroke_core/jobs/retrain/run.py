@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from ttstroke_core.domain.lesson import TrainingSet
 from ttstroke_core.domain.options import Recipe, RunOptions, Task, TrainOptions
 from ttstroke_core.domain.record import Record, Verdict
 from ttstroke_core.errors import TTStrokeError, passing_over
@@ -63,7 +62,9 @@ def forecast(project: Project, options: TrainOptions, *, progress: Progress) -> 
 
     try:
         plan = Plan(project, options)
-        seconds = sum(estimate_training(plan.data, each, _parent(plan), progress) for each in plan.rounds)
+        seconds = sum(
+            estimate_training(plan.data, each, _parent_network(plan), progress) for each in plan.rounds
+        )
         size = options.size or (plan.parent.card.size if plan.parent else None)
         held = [truth.footage for truth in plan.truths]
         return seconds + estimate_scoring(held, replace(options, model=plan.kind, size=size), False, progress)
@@ -74,10 +75,10 @@ def forecast(project: Project, options: TrainOptions, *, progress: Progress) -> 
 def _network(plan: Plan, options: TrainOptions, progress: Progress) -> "Model":
     from ttstroke_core.ml.training.train import train_network
 
-    return train_network(plan.data, options, _parent(plan), progress)
+    return train_network(plan.data, options, _parent_network(plan), progress)
 
 
-def _parent(plan: Plan) -> "NetworkModel | None":
+def _parent_network(plan: Plan) -> "NetworkModel | None":
     from ttstroke_core.ml.networks.model import NetworkModel
 
     return plan.parent if isinstance(plan.parent, NetworkModel) else None
@@ -88,21 +89,20 @@ def _quick(plan: Plan, watched: Watched | None, progress: Progress) -> Record:
     from ttstroke_core.ml.quick.model import QuickModel
     from ttstroke_core.ml.quick.train import train_quick
 
-    def grown(earlier: QuickModel | None, data: TrainingSet, options: TrainOptions) -> QuickModel:
-        half = train_quick(data, options, progress)
-        if earlier is None:
-            return half
-        strokes = max(earlier.card.strokes, half.card.strokes)
-        card = replace(earlier.card, labels=half.card.labels, settings=half.card.settings, strokes=strokes)
-        return QuickModel(replace(card, tasks=tuple(Task)), earlier.detector, half.labeller)
-
+    parent = plan.parent if isinstance(plan.parent, QuickModel) else None
     _mention_unused(plan, progress)
-    judged = final = None
+    judged: QuickModel | None = None
+    final: QuickModel | None = None
     verdicts = []
     for options in plan.rounds:
-        judged = grown(judged, plan.data, options)
-        verdicts.append(Trial(plan, judged.card.tasks[-1], progress).verdict(judged))
-        final = grown(final, refit, options) if (refit := plan.refit) else judged
+        half = train_quick(plan.data, options, progress, parent)
+        verdicts.append(Trial(plan, half.card.tasks[0], progress).verdict(half))
+        judged = judged.labelling_as(half) if judged else half
+        if refit := plan.refit:
+            half = train_quick(refit, options, progress, parent)
+            final = final.labelling_as(half) if final else half
+        else:
+            final = judged
         final.card = replace(final.card, history=judged.card.history)
         record = _keep(plan, final, judged, verdicts, progress)
         if watched and options.task is Task.DETECTION and verdicts[-1].promotes:
@@ -112,8 +112,14 @@ def _quick(plan: Plan, watched: Watched | None, progress: Progress) -> Record:
 
 def _mention_unused(plan: Plan, progress: Progress) -> None:
     options = plan.options
-    if plan.parent:
-        progress.note(f"A quick model is always fitted afresh, so nothing is taken from {options.model}.")
+    tasks = [each.task for each in plan.rounds]
+    if plan.parent and Task.DETECTION in tasks and Task.DETECTION not in plan.parent.card.tasks:
+        progress.note(f"{options.model} holds no detector, so boundaries are learnt afresh.")
+    if plan.parent and Task.CLASSIFICATION in tasks:
+        progress.note(
+            f"Labels are learnt from this project alone, not from {options.model}: "
+            "only a quick model's detector can be fine-tuned."
+        )
     if options.size or options.head_only or options.recipe is not Recipe.DEFAULT:
         progress.note(
             "The size, the recipe and head-only training are for V1 and V2; the quick model has none."

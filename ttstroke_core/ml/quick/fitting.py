@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import astuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from ttstroke_core.progress import Progress
 
 _BATCHES = 20  # In an epoch.
 _WINDOWS, _STEPS = 8, 128  # In a batch.
-_RATE, _DECAY = 6e-3, 0.05
+_RATE, _DECAY = 6e-3, 0.05  # A lower rate would fine-tune badly from unlike footage.
 _WEIGHTS = torch.tensor([1.0, 3.0, 3.0])  # Boundaries are rare, and decide the score.
 # Standard deviations of the augmentations: of logarithms, and for the shift in grid cells.
 _TEMPO, _STRENGTH, _CELL_STRENGTH, _ZOOM, _SHIFT = 0.3, 0.4, 0.3, 0.1, 0.35
@@ -28,13 +29,17 @@ Batch = tuple[Tensor, Tensor, Tensor]
 
 
 def fit(
-    train: Examples, validation: Examples | None, options: TrainOptions, progress: Progress
+    train: Examples,
+    validation: Examples | None,
+    start: TemporalNetwork | None,
+    options: TrainOptions,
+    progress: Progress,
 ) -> tuple[TemporalNetwork, tuple[Epoch, ...]]:
     """The network and its loss curves. Validation is only watched: the last weights are kept."""
     epochs = options.epochs or int(np.clip(len(train.lengths) // 8, 20, 80))
     rng, history = np.random.default_rng(options.seed), []
     with _seeded_on_one_thread(options.seed):
-        network, windows = TemporalNetwork(), _Windows(train, rng)
+        network, windows = deepcopy(start) if start else TemporalNetwork(), _Windows(train, rng)
         network.lengths = torch.tensor(astuple(Lengths.of(train.lengths)))
         watched = validation and _Windows(validation, np.random.default_rng(0)).plain(4 * _WINDOWS)
         optimiser = torch.optim.AdamW(network.parameters(), _RATE, (0.9, 0.98), 1e-8, _DECAY, fused=True)

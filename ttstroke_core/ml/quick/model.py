@@ -1,7 +1,7 @@
 """Motion proposals and the quick model, behind the interface that all models share."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from torch import Tensor
@@ -62,6 +62,12 @@ class QuickModel:
             if usual < 1 or not 0 < spread < 10:
                 raise ValueError("impossible stroke lengths")
         return cls(card, detector, Labeller.load(card, tensors))
+
+    def labelling_as(self, other: "QuickModel") -> "QuickModel":
+        """This model's detector and id, with the other's labeller."""
+        strokes = max(self.card.strokes, other.card.strokes)
+        card = replace(self.card, labels=other.card.labels, settings=other.card.settings, strokes=strokes)
+        return QuickModel(replace(card, tasks=tuple(Task)), self.detector, other.labeller)
 
     def curves(
         self, footage: Footage, options: RunOptions, progress: Progress

@@ -10,9 +10,10 @@ import torch
 from ttstroke_core.domain.card import Epoch, ModelCard
 from ttstroke_core.domain.lesson import Lesson, TrainingSet
 from ttstroke_core.domain.options import Recipe, Task, TrainOptions
-from ttstroke_core.domain.span import Span, union
+from ttstroke_core.domain.span import Span
 from ttstroke_core.errors import TTStrokeError
 from ttstroke_core.ml import team
+from ttstroke_core.ml.model import trained_on
 from ttstroke_core.ml.networks.model import NetworkModel
 from ttstroke_core.ml.networks.network import Network
 from ttstroke_core.ml.networks.specs import PAPER_SIZE, SPECS, Size
@@ -91,9 +92,7 @@ class Course:
         return spans
 
     def card(self, history: Sequence[Epoch]) -> ModelCard:
-        seen, parent = self.data.trained_on, self.parent.card if self.parent else None
-        for fingerprint, spans in parent.trained_on.items() if parent else ():
-            seen[fingerprint] = tuple(union([*spans, *seen.get(fingerprint, ())]))
+        parent = self.parent.card if self.parent else None
         return ModelCard(
             kind=self.spec.name,
             tasks=(self.task,),
@@ -101,7 +100,7 @@ class Course:
             labels=self.labels,
             size=(*self.size,),
             settings=self._settings(),
-            trained_on=seen,
+            trained_on=trained_on(self.data, parent),
             strokes=self.strokes,
             # JSON cannot hold a loss that is not a number, and the paper's recipe discards such epochs.
             history=tuple(filter(is_sound, history)),
