@@ -6,7 +6,9 @@ from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 from ttstroke_gui.actions import Part
 from ttstroke_gui.annotate.deciding import Deciding
 from ttstroke_gui.annotate.drawing import Drawing
+from ttstroke_gui.annotate.marking import Marking
 from ttstroke_gui.annotate.review import Review
+from ttstroke_gui.annotate.visiting import Visiting
 from ttstroke_gui.panels.inspector import Inspector
 from ttstroke_gui.panels.players import PlayerRegions
 from ttstroke_gui.panels.queue import QueuePanel
@@ -34,7 +36,8 @@ class Workbench(QSplitter):
         self.inspector, self.queue = Inspector(state, self.deciding), QueuePanel(state, self.review)
         self.regions = PlayerRegions(state, self.player)
         self.parts: list[Part] = [
-            self.player, Drawing(state), self.review, self.deciding, self.videos, self.timeline, self.regions,
+            self.player, Drawing(state), Marking(state), Visiting(state), self.review, self.deciding,
+            self.videos, self.timeline, self.regions,
         ]  # fmt: skip
 
         self.setFocusProxy(self.player)

@@ -1,1 +1,1 @@
-"""What the keys do while annotating: drawing, deciding, watching and undoing."""
+"""What the keys do while annotating: drawing, marking, visiting, deciding, watching and undoing."""

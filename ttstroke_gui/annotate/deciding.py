@@ -14,9 +14,9 @@ from ttstroke_core.editing.edit import Edit
 from ttstroke_core.editing.label_keys import DIGITS, likeliest
 from ttstroke_core.editing.operations import Item
 from ttstroke_gui.actions import Action, Menu, Page
-from ttstroke_gui.annotate.drawing import loop_around, take_in_mark
 from ttstroke_gui.annotate.review import Review
-from ttstroke_gui.annotate.target import targets
+from ttstroke_gui.annotate.target import take_in_mark, targets
+from ttstroke_gui.annotate.visiting import move_loop
 from ttstroke_gui.dialogs.accept_above import AcceptAbove
 from ttstroke_gui.dialogs.label_picker import pick_label
 from ttstroke_gui.state import State
@@ -125,7 +125,7 @@ class Deciding(QObject):
                 iter(state.sheet.suggestions.at(after.begin) or waiting[start:] or waiting), None
             ):
                 state.reveal(state.sheet.footage.id, item)
-                state.set_loop(state.loop and loop_around(state, item.span))
+                move_loop(state, item.span)
             else:
                 state.say("No suggestions are left in this video.")
 

@@ -1,24 +1,15 @@
-"""Making and shaping strokes and ranges from the keyboard."""
+"""Making and shaping strokes from the keyboard."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from functools import partial
 
 from ttstroke_core.domain.span import Span
-from ttstroke_core.domain.stroke import MarkKind, Stroke, same_player
+from ttstroke_core.domain.stroke import same_player
 from ttstroke_core.editing import operations
 from ttstroke_core.editing.edit import Edit
-from ttstroke_core.editing.operations import Item
 from ttstroke_gui.actions import Action, Menu, Page
-from ttstroke_gui.annotate.target import targets
+from ttstroke_gui.annotate.target import take_in_mark, targets
 from ttstroke_gui.state import State
-
-LOOP_MARGIN_SECONDS = 0.3
-
-
-def loop_around(state: State, span: Span) -> Span:
-    assert state.footage
-    return span.widened(round(LOOP_MARGIN_SECONDS * state.footage.capture_rate), state.footage.frames)
 
 
 class Drawing:
@@ -27,8 +18,6 @@ class Drawing:
 
     def commands(self) -> list[Action]:
         edit: Callable[..., Action] = partial(Action, menu=Menu.EDIT, page=Page.ANNOTATE)
-        review: Callable[..., Action] = partial(Action, menu=Menu.REVIEW, page=Page.ANNOTATE)
-        play: Callable[..., Action] = partial(Action, menu=Menu.PLAY, page=Page.ANNOTATE)
         return [
             edit("in", "Begin a stroke here", self.mark_in, keys=("I",)),
             edit("out", "End the stroke here", self.mark_out, keys=("O",)),
@@ -39,13 +28,6 @@ class Drawing:
             edit("player", "Switch player", self.switch_player, keys=("P",)),
             edit("give", "Give the stroke to the other player", self.give, keys=("Shift+P",)),
             edit("deselect", "Clear the selection and the I mark", self.clear, keys=("Esc",)),
-            review("reviewed", "Mark reviewed through this frame", self.mark_reviewed, keys=("R",)),
-            review("unreviewed", "Unmark the range here", self.unmark, keys=("Shift+R",)),
-            play(
-                "previous", "Previous stroke or suggestion", partial(self.go, -1), keys=("Up",), repeat=True
-            ),
-            play("next", "Next stroke or suggestion", partial(self.go, 1), keys=("Down",), repeat=True),
-            play("loop", "Loop the selection", self.loop, keys=("Ctrl+L",), checked=self._looping),
         ]
 
     def mark_in(self) -> None:
@@ -111,60 +93,6 @@ class Drawing:
         self._state.set_loop(None)
         self._state.set_mode(in_point=None)
 
-    def mark_reviewed(self) -> None:
-        state = self._state
-        if state.sheet:
-            earlier = [span.end for span in state.sheet.reviewed(state.player) if span.begin <= state.frame]
-            span = take_in_mark(state) or Span(min(max(earlier, default=0), state.frame), state.frame + 1)
-            edit = operations.mark(state.sheet.annotations, [span], MarkKind.REVIEWED, state.player)
-            state.edit("Mark reviewed", edit)
-            state.say(f"Frames {span.begin} to {span.end - 1} are reviewed: all their strokes are marked.")
-
-    def unmark(self) -> None:
-        """From the I mark, or else the whole "can't tell" or reviewed range under the playhead."""
-        state = self._state
-        if state.sheet:
-            annotations, chosen = state.sheet.annotations, take_in_mark(state)
-            for kind in (MarkKind.UNSURE, MarkKind.REVIEWED):
-                spans = [span for span in annotations.marked(kind, state.player) if state.frame in span]
-                span = chosen or next(iter(spans), Span(0, 0))
-                if edit := operations.unmark(annotations, span, kind, state.player):
-                    state.edit("Unmark a range", edit)
-                    return
-
-    def go(self, direction: int) -> None:
-        state = self._state
-        if state.sheet and (item := self._neighbour(direction)):
-            state.reveal(state.sheet.footage.id, item)
-            if state.loop:
-                state.set_loop(loop_around(state, item.span))
-
-    def loop(self) -> None:
-        state = self._state
-        if state.loop:
-            state.set_loop(None)
-        elif items := targets(state):
-            state.set_loop(loop_around(state, operations.extent(items)))
-            state.play(state.speed or 1)
-
-    def _looping(self) -> bool:
-        return self._state.loop is not None
-
-    def _neighbour(self, direction: int) -> Item | None:
-        state = self._state
-        assert state.sheet
-        current = state.current
-        at_current = current is not None and state.frame in loop_around(state, current.span)
-        here = _place(current) if current and at_current else (state.frame, -1, "", False)
-        near: list[Item] = []
-        for track in (state.sheet.strokes, state.sheet.suggestions):
-            # Several may begin on one frame, so take all of those and a few on each side.
-            first, last = bisect_left(track.begins, here[0]), bisect_right(track.begins, here[0])
-            near += track.items[max(0, first - 8) : last + 8]
-        if direction > 0:
-            return min((item for item in near if _place(item) > here), key=_place, default=None)
-        return max((item for item in near if _place(item) < here), key=_place, default=None)
-
     def _reshape(self, bounds: Callable[[Span], tuple[int, int]]) -> None:
         state = self._state
         for item in targets(state)[-1:]:
@@ -180,16 +108,3 @@ class Drawing:
             self._state.say("This video has no second player.")
             return None
         return players[(players.index(player) + 1) % len(players) if player in players else 0]
-
-
-def take_in_mark(state: State) -> Span | None:
-    """The frames from the I mark through the playhead, either way round. This uses up the mark."""
-    if state.in_point is None:
-        return None
-    first, last = sorted((state.in_point, state.frame))
-    state.set_mode(in_point=None)
-    return Span(first, last + 1)
-
-
-def _place(item: Item) -> tuple[int, int, str, bool]:
-    return item.span.begin, item.span.end, item.player or "", isinstance(item, Stroke)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from ttstroke_core.domain.span import Span
 from ttstroke_core.editing.queue import Case, Order, Reason, gaps, own_queue, review_queue
 from ttstroke_gui.actions import Action, Menu, Page
-from ttstroke_gui.annotate.drawing import loop_around
+from ttstroke_gui.annotate.visiting import loop_around, move_loop
 from ttstroke_gui.annotate.watching import Watching
 from ttstroke_gui.settings import settings, text_setting
 from ttstroke_gui.state import State
@@ -181,7 +181,7 @@ class Review(QObject):
         at = next((n for n, case in enumerate(self.cases) if (case.video, case.item) == here), None)
         if at is not None or not (self.case and self.case.span.overlap(current.span)):
             self.at, self.case = (self.at, None) if at is None else (at, self.cases[at])
-            state.set_loop(state.loop and loop_around(state, current.span))
+            move_loop(state, current.span)
             self.changed.emit()
 
     def _stop_after_gap(self, played: Span) -> None:

@@ -1,5 +1,6 @@
 """What a key acts on."""
 
+from ttstroke_core.domain.span import Span
 from ttstroke_core.domain.stroke import same_player
 from ttstroke_core.editing.operations import Item
 from ttstroke_gui.state import State
@@ -23,3 +24,12 @@ def targets(state: State) -> tuple[Item, ...]:
     if not state.selection:
         state.say("Select a stroke or a suggestion first: Up and Down go to one.")
     return state.selection
+
+
+def take_in_mark(state: State) -> Span | None:
+    """The frames from the I mark through the playhead, either way round. This uses up the mark."""
+    if state.in_point is None:
+        return None
+    first, last = sorted((state.in_point, state.frame))
+    state.set_mode(in_point=None)
+    return Span(first, last + 1)

@@ -1,0 +1,77 @@
+"""Going from stroke to stroke, and looping one."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
+from functools import partial
+
+from ttstroke_core.domain.span import Span
+from ttstroke_core.domain.stroke import Stroke
+from ttstroke_core.editing import operations
+from ttstroke_core.editing.operations import Item
+from ttstroke_gui.actions import Action, Menu, Page
+from ttstroke_gui.annotate.target import targets
+from ttstroke_gui.state import State
+
+LOOP_MARGIN_SECONDS = 0.3
+
+
+def loop_around(state: State, span: Span) -> Span:
+    assert state.footage
+    return span.widened(round(LOOP_MARGIN_SECONDS * state.footage.capture_rate), state.footage.frames)
+
+
+def move_loop(state: State, span: Span) -> None:
+    """If something is looping, loop this instead."""
+    if state.loop:
+        state.set_loop(loop_around(state, span))
+
+
+class Visiting:
+    def __init__(self, state: State) -> None:
+        self._state = state
+
+    def commands(self) -> list[Action]:
+        play: Callable[..., Action] = partial(Action, menu=Menu.PLAY, page=Page.ANNOTATE)
+        return [
+            play(
+                "previous", "Previous stroke or suggestion", partial(self.go, -1), keys=("Up",), repeat=True
+            ),
+            play("next", "Next stroke or suggestion", partial(self.go, 1), keys=("Down",), repeat=True),
+            play("loop", "Loop the selection", self.loop, keys=("Ctrl+L",), checked=self._looping),
+        ]
+
+    def go(self, direction: int) -> None:
+        state = self._state
+        if state.sheet and (item := self._neighbour(direction)):
+            state.reveal(state.sheet.footage.id, item)
+            move_loop(state, item.span)
+
+    def loop(self) -> None:
+        state = self._state
+        if state.loop:
+            state.set_loop(None)
+        elif items := targets(state):
+            state.set_loop(loop_around(state, operations.extent(items)))
+            state.play(state.speed or 1)
+
+    def _looping(self) -> bool:
+        return self._state.loop is not None
+
+    def _neighbour(self, direction: int) -> Item | None:
+        state = self._state
+        assert state.sheet
+        current = state.current
+        at_current = current is not None and state.frame in loop_around(state, current.span)
+        here = _place(current) if current and at_current else (state.frame, -1, "", False)
+        near: list[Item] = []
+        for track in (state.sheet.strokes, state.sheet.suggestions):
+            # Several may begin on one frame, so take all of those and a few on each side.
+            first, last = bisect_left(track.begins, here[0]), bisect_right(track.begins, here[0])
+            near += track.items[max(0, first - 8) : last + 8]
+        if direction > 0:
+            return min((item for item in near if _place(item) > here), key=_place, default=None)
+        return max((item for item in near if _place(item) < here), key=_place, default=None)
+
+
+def _place(item: Item) -> tuple[int, int, str, bool]:
+    return item.span.begin, item.span.end, item.player or "", isinstance(item, Stroke)
