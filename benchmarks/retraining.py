@@ -19,6 +19,7 @@ from statistics import median
 import av
 
 from benchmarks.footage import FOLDER
+from benchmarks.windows import wait_until
 from ttstroke_core.atomic import replacing
 from ttstroke_core.demo import write_practice_video
 from ttstroke_core.demo.script import write_script
@@ -89,11 +90,9 @@ def timed(folder: Path, clicks: int, cold: bool) -> list[tuple[float, float]]:
     models = Models(state.project)
 
     def until(done: Callable[[], object]) -> float:
-        while not done():
-            assert not window.notices.messages, window.notices.messages
-            app.processEvents()
-            time.sleep(0.005)
-        return time.perf_counter()
+        moment = wait_until(lambda: done() or window.notices.messages)
+        assert not window.notices.messages, window.notices.messages
+        return moment
 
     window.activateWindow()
     until(app.activeWindow)
