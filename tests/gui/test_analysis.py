@@ -56,6 +56,12 @@ def test_nothing_is_built_until_the_page_is_shown(window, look):
     assert look().board.figures[0].title == "No strokes here yet"
 
 
+def test_nothing_sticks_out_of_a_small_window(window, state, look):
+    window.resize(940, 700)
+    board = look().board
+    assert board.widget().width() <= board.viewport().width()
+
+
 def test_a_bar_leads_through_its_strokes_in_the_player(state, look):
     page = look()
     bars = card(page, "Strokes by label")
@@ -73,6 +79,20 @@ def test_a_bar_leads_through_its_strokes_in_the_player(state, look):
         press("F3")
     press("Shift+F3")
     assert state.current == wanted[-2][1]
+
+
+def test_the_keyboard_alone_leads_from_a_plot_to_its_strokes(window, state, look):
+    page = look("Model")
+    plot, trail = card(page, "Boundary error"), window.analysis.trail
+    page.choices.player.setFocus()
+    for _ in range(12):  # Past a table too, which must not keep the key for its cells.
+        if not plot.hasFocus():
+            press("Tab")
+    press("Right", "Down", "Right", "Left")
+    wanted = plot.plot.places(*plot.spots[1].key)
+    assert trail.places == wanted and state.page is Page.ANALYSIS
+    press("Return")
+    assert (state.page, state.current) == (Page.ANNOTATE, wanted[0].what)
 
 
 def test_a_row_leads_to_a_stroke_that_is_gone_without_selecting_it(state, look):

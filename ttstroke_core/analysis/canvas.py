@@ -37,8 +37,8 @@ class Spot(NamedTuple):
 
 
 class Canvas:
-    def __init__(self, look: Look) -> None:
-        self.look, self.width, self.height = look, float(look.width), 0.0
+    def __init__(self, title: str, look: Look) -> None:
+        self.title, self.look, self.width, self.height = title, look, float(look.width), 0.0
         self.spots: list[Spot] = []
         self._parts: list[str] = []
 
@@ -64,12 +64,12 @@ class Canvas:
         palette = self.look.palette
         return [colour or palette[at % len(palette)] for at, colour in enumerate(chosen)]
 
-    def svg(self, title: str) -> str:
+    def svg(self) -> str:
         width, height = math.ceil(self.width), math.ceil(self.height)
         paper = _tag("rect", width=width, height=height, rx=8, fill=self.look.paper)
         return _tag(
             "svg",
-            "\n".join([_tag("title", _escaped(title)), paper, *self._parts]),
+            "\n".join([_tag("title", _escaped(self.title)), paper, *self._parts]),
             xmlns="http://www.w3.org/2000/svg",
             viewBox=f"0 0 {width} {height}",
             width=width,

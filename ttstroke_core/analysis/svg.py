@@ -11,13 +11,13 @@ from ttstroke_core.analysis.charts import Bars, Chart, Columns, Line, Lines, Mat
 PAD, TITLE, PLOT_HEIGHT, NARROWEST_PLOT, LONGEST_NAME = 16, 48, 180, 140, 40
 
 
-def draw(chart: Chart) -> str:
-    """The chart as an `<svg>` element in which every name stays text."""
-    return paint(chart, Look()).svg(chart.title)
+def draw(chart: Chart, note: str = "", width: int = Look.width) -> str:
+    """The chart on white, as an `<svg>` element in which every name stays text."""
+    return paint(chart, Look(width), note).svg()
 
 
 def paint(chart: Chart, look: Look, note: str = "") -> Canvas:
-    canvas = Canvas(look)
+    canvas = Canvas(chart.title, look)
     canvas.width = max(look.width, text_width(chart.title) * 1.15 + 2 * PAD)
     canvas.text(chart.title, PAD, 22, font_size=14, font_weight=600)
     match chart:
@@ -38,7 +38,7 @@ def paint(chart: Chart, look: Look, note: str = "") -> Canvas:
 
 def _bars(canvas: Canvas, chart: Bars) -> float:
     colours, top = _legend(canvas, chart.series)
-    names, margin = [_shortened(name) for name in chart.categories], PAD + (84 if chart.shares else 40)
+    names, margin = [_shortened(name) for name in chart.categories], PAD + (90 if chart.shares else 40)
     left = PAD + max(map(text_width, names), default=0) + 10
     canvas.width = max(canvas.width, left + NARROWEST_PLOT + margin)
     width, thickness = canvas.width - left - margin, 14 if len(chart.series) == 1 else 12
@@ -53,7 +53,7 @@ def _bars(canvas: Canvas, chart: Bars) -> float:
             if math.isfinite(value := series.values[row]):
                 y = top + group * row + 4 + at * (thickness + 2)
                 begin, end = sorted((zero, left + along(value, axis) * width))
-                words = number(value) + (f" · {value / totals[at]:.0%}" if chart.shares else "")
+                words = number(value) + (f" ({value / totals[at]:.0%})" if chart.shares else "")
                 canvas.box(
                     (begin, y, end - begin, thickness), chart.colours[row] if chart.colours else colours[at]
                 )

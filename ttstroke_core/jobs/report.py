@@ -9,12 +9,11 @@ import cv2
 import numpy as np
 from jinja2 import Environment, StrictUndefined
 
-from ttstroke_core.analysis.canvas import Look
-from ttstroke_core.analysis.study.figures import Plot, cell_text, is_wide
+from ttstroke_core.analysis.study.figures import cell_text, is_wide
 from ttstroke_core.analysis.study.model import model
-from ttstroke_core.analysis.study.scope import Study
+from ttstroke_core.analysis.study.scope import Study, Subject
 from ttstroke_core.analysis.study.topics import TOPICS
-from ttstroke_core.analysis.svg import paint
+from ttstroke_core.analysis.svg import draw
 from ttstroke_core.domain.stroke import now
 from ttstroke_core.errors import passing_over
 from ttstroke_core.jobs.study import study_of
@@ -35,7 +34,7 @@ def report_page(
     """No video is shown unless `pictures` is set. One that cannot be read is added to `problems`."""
     study = study_of(project, videos, progress)
     sections = {name: list(TOPICS[name](study)) for name in progress.track("Drawing the figures", TOPICS)}
-    if any(_scored_differently(study)):
+    if any(map(_corrected_under_a_model, study.videos)):
         sections["Model, labels as imported"] = list(model(replace(study, as_imported=True)))
     source = (files("ttstroke_resources") / "report.html").read_text("utf-8")
     environment = Environment(
@@ -51,22 +50,14 @@ def report_page(
         kind=lambda figure: type(figure).__name__,
         is_wide=is_wide,
         cell_text=cell_text,
-        drawn=_drawn,
+        drawn=lambda plot: draw(plot.chart, plot.note, WIDE if is_wide(plot) else HALF),
     )
 
 
-def _scored_differently(study: Study) -> Iterator[bool]:
-    for video in study.videos:
-        run, imported = video.sheet.run, video.imported()
-        yield bool(
-            (run.suggestions or run.opinions)
-            and imported
-            and imported.strokes != video.sheet.annotations.strokes
-        )
-
-
-def _drawn(plot: Plot) -> str:
-    return paint(plot.chart, Look(WIDE if is_wide(plot) else HALF), plot.note).svg(plot.title)
+def _corrected_under_a_model(video: Subject) -> bool:
+    run, imported = video.sheet.run, video.imported()
+    corrected = bool(imported) and imported.strokes != video.sheet.annotations.strokes
+    return corrected and bool(run.suggestions or run.opinions)
 
 
 def _pictures(study: Study, problems: list[str], progress: Progress) -> Iterator[tuple[str, str]]:

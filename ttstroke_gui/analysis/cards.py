@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QTableView, QToolTip, QWidget
 
@@ -16,7 +16,8 @@ from ttstroke_gui.analysis.trail import Trail
 from ttstroke_gui.theme import theme
 from ttstroke_gui.widgets import ROOT, Index, column, empty_state, framed, row, text, tip
 
-ROW_HEIGHT, MOST_ROWS = 24, 10
+ROW_HEIGHT, MOST_ROWS, FACT_GAP = 24, 10, 40
+STEPS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1}
 
 
 def card(figure: Figure, width: int, trail: Trail) -> QWidget:
@@ -26,10 +27,7 @@ def card(figure: Figure, width: int, trail: Trail) -> QWidget:
         case Table():
             return _table(figure, trail)
         case Facts():
-            facts = (
-                column(text(v, "figure"), text(what, "muted"), spacing=0) for what, v in figure.values.items()
-            )
-            return framed(column(row(*facts, None, spacing=40), *_note(figure.note), margin=14), "card")
+            return _facts(figure, width)
         case Empty():
             return empty_state(figure.title, figure.advice)
 
@@ -39,17 +37,19 @@ class PlotCard(QWidget):
         super().__init__()
         self.plot, self._trail = plot, trail
         self._hovered: Spot | None = None
+        self._chosen: Spot | None = None
         colours = theme.colours
         palette = Look().palette if theme.name == "light" else HUES
         look = Look(
             width, colours.text, colours.muted, colours.border, colours.panel, palette, self.font().family()
         )
         canvas = paint(plot.chart, look, plot.note)
-        self.spots, self._renderer = canvas.spots, QSvgRenderer(canvas.svg(plot.title).encode(), self)
+        self.spots, self._renderer = canvas.spots, QSvgRenderer(canvas.svg().encode(), self)
         self._scale = width / self._renderer.defaultSize().width()
         self.setFixedSize(QSize(width, round(self._renderer.defaultSize().height() * self._scale)))
         self.setAccessibleName(plot.title)
         self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus if self.spots else Qt.FocusPolicy.NoFocus)
         self.setLayout(column(row(None, save_button(plot, trail.say)), None, margin=8))
 
     def box(self, spot: Spot) -> QRectF:
@@ -60,11 +60,21 @@ class PlotCard(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._renderer.render(painter, QRectF(self.rect()))
-            painter.setPen(QColor(theme.colours.border))
+            painter.setPen(QColor(theme.colours.accent if self.hasFocus() else theme.colours.border))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
-            if self._hovered:
-                painter.setPen(QColor(theme.colours.accent))
-                painter.drawRoundedRect(self.box(self._hovered), 3, 3)
+            painter.setPen(QColor(theme.colours.text))
+            for spot in filter(None, (self._hovered, self._chosen if self.hasFocus() else None)):
+                painter.drawRoundedRect(self.box(spot), 3, 3)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if step := STEPS.get(event.key()):
+            at = self.spots.index(self._chosen) + step if self._chosen else 0
+            self._choose(self.spots[at % len(self.spots)])
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._choose(self._chosen or self.spots[0])
+            self._trail.go(0)
+        else:
+            super().keyPressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if (spot := self._at(event.position())) != self._hovered:
@@ -76,11 +86,16 @@ class PlotCard(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and (spot := self._at(event.position())):
-            self._trail.lay(f"{self.plot.title} · {spot.words}", self.plot.places(*spot.key))
+            self._choose(spot)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self._at(event.position()):
             self._trail.go(0)
+
+    def _choose(self, spot: Spot) -> None:
+        self._chosen = spot
+        self._trail.lay(f"{self.plot.title} · {spot.words}", self.plot.places(*spot.key))
+        self.update()
 
     def _at(self, point: QPointF) -> Spot | None:
         return next((spot for spot in reversed(self.spots) if self.box(spot).contains(point)), None)
@@ -116,6 +131,20 @@ class _Rows(QAbstractTableModel):
         return self._table.columns[section] if named else None
 
 
+def _facts(facts: Facts, width: int) -> QWidget:
+    """Side by side, on as many lines as they need."""
+    lines, room = list[list[QWidget]](), 0
+    for what, value in facts.values.items():
+        fact = framed(column(text(value, "figure"), text(what, "muted"), spacing=0))
+        if (needed := fact.sizeHint().width() + FACT_GAP) > room:
+            lines.append([])
+            room = width
+        lines[-1].append(fact)
+        room -= needed
+    rows = (row(*line, None, spacing=FACT_GAP) for line in lines)
+    return framed(column(*rows, *_note(facts.note), margin=14), "card")
+
+
 def _table(table: Table, trail: Trail) -> QWidget:
     def follow(index: Index) -> None:
         trail.lay(table.title, table.lists or table.places(index.row()))
@@ -123,6 +152,7 @@ def _table(table: Table, trail: Trail) -> QWidget:
             trail.go(index.row())
 
     view = QTableView(showGrid=False, wordWrap=False)
+    view.setTabKeyNavigation(False)
     view.setModel(_Rows(table, view))
     view.setAccessibleName(table.title)
     view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -139,7 +169,9 @@ def _table(table: Table, trail: Trail) -> QWidget:
     view.setFixedHeight(min(MOST_ROWS, table.length) * ROW_HEIGHT + header.sizeHint().height() + 12)
     view.clicked.connect(follow)
     view.activated.connect(follow)
-    top = row(text(table.title, "heading"), None, save_button(table, trail.say))
+    title = text(table.title, "heading")
+    title.setStyleSheet("font-size: 14px")  # As a plot's.
+    top = row(title, None, save_button(table, trail.say))
     return framed(column(top, view, *_note(table.note), margin=12, spacing=2), "card")
 
 

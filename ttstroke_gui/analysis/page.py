@@ -66,6 +66,7 @@ class Board(QScrollArea):
             self._resized.start()
 
     def _arrange(self) -> None:
+        self._resized.stop()
         self._width, scrolled = self.viewport().width(), self.verticalScrollBar().value()
         whole, layout = max(NARROWEST_CARD, self._width - 2 * GAP), column(margin=GAP, spacing=GAP)
         for wide, group in groupby(self.figures, is_wide):
@@ -75,12 +76,9 @@ class Board(QScrollArea):
             for figure in figures:
                 shortest = min(stacks, key=lambda stack: sum(each.height() for each in stack))
                 shortest.append(card(figure, (whole + GAP) // count - GAP, self._trail))
+            slack = [] if wide else [None]  # Plots have fixed sizes, and anything wide fills its row.
             layout.addLayout(
-                row(
-                    *(column(*stack, *[None] * (not wide), spacing=GAP) for stack in stacks),
-                    *[None] * (not wide),
-                    spacing=GAP,
-                )
+                row(*(column(*stack, *slack, spacing=GAP) for stack in stacks), *slack, spacing=GAP)
             )
         if not all(isinstance(figure, Empty) for figure in self.figures):
             layout.addStretch(1)
@@ -113,7 +111,7 @@ class TrailPanel(QFrame):
     def _describe(self) -> None:
         found = len(self._trail.places)
         self.title.setText(self._trail.title or "Behind the numbers")
-        advice = "Click any bar, cell, point or row to list its strokes here."
+        advice = "Click any bar, cell, point or row to list its strokes here, or use Tab and the arrow keys."
         self.hint.setText(f"{found:,} to look at. F3 goes to the next, on any page." if found else advice)
         self.start.setVisible(bool(found))
 

@@ -9,9 +9,8 @@ from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QFileDialog, QMenu
 
-from ttstroke_core.analysis.canvas import Look
 from ttstroke_core.analysis.study.figures import Plot, Table, numbers
-from ttstroke_core.analysis.svg import paint
+from ttstroke_core.analysis.svg import draw
 from ttstroke_core.atomic import replacing, write_bytes
 from ttstroke_core.errors import FileError
 from ttstroke_core.formats.table import table_bytes, text_cell
@@ -29,7 +28,7 @@ def save(figure: Plot | Table, path: Path, suffix: str) -> None:
         safe = ([text_cell(cell) if isinstance(cell, str) else cell for cell in each] for each in rows)
         write_bytes(path, table_bytes(list(map(text_cell, header)), safe))
         return
-    svg = paint(figure.chart, Look(), figure.note).svg(figure.title).encode()
+    svg = draw(figure.chart, figure.note).encode()
     if suffix == ".svg":
         write_bytes(path, svg)
         return

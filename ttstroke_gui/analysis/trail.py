@@ -11,7 +11,7 @@ from ttstroke_core.domain.stroke import Stroke
 from ttstroke_core.errors import TTStrokeError
 from ttstroke_gui.state import State
 from ttstroke_gui.theme import theme
-from ttstroke_gui.widgets import ROOT, Index
+from ttstroke_gui.widgets import ROOT, Index, tip
 
 if TYPE_CHECKING:
     from ttstroke_core.analysis.study.scope import Place
@@ -66,15 +66,15 @@ class Trail(QAbstractListModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | QIcon | None:
         place, labels = self.places[index.row()], self._state.labels
         label = None if isinstance(place.what, Span) else place.what.label
-        if role == Qt.ItemDataRole.DisplayRole:
-            where = f"{place.footage.name} · {place.span.begin:,}–{place.span.end:,}"
-            lines = (
-                (labels.name_of(label), where, place.remark)
-                if label
-                else (place.remark or "No label", where, "")
-            )
-            return "\n".join(lines)
-        return theme.swatch(labels, label) if role == Qt.ItemDataRole.DecorationRole else None
+        if role == Qt.ItemDataRole.DecorationRole:
+            return theme.swatch(labels, label)
+        where = f"{place.footage.name} · {place.span.begin:,}–{place.span.end:,}"
+        lines = (
+            [labels.name_of(label), where, place.remark] if label else [place.remark or "No label", where, ""]
+        )
+        if role == Qt.ItemDataRole.ToolTipRole:  # The list is too narrow for a long name or remark.
+            return tip("\n".join(lines).strip())
+        return "\n".join(lines) if role == Qt.ItemDataRole.DisplayRole else None
 
     def _keep_blind(self) -> None:
         if self._state.blind:
