@@ -1,4 +1,5 @@
-"""Seconds from launch to the window on 100,000 strokes in 500 videos, and on to each topic's painted figures.
+"""Seconds from launch to the window on 100,000 strokes in 500 videos, and on to each topic's painted figures;
+then for the whole command that writes the report.
 
 python -m benchmarks.analysis [--compared]
 
@@ -95,10 +96,19 @@ def launch(project: Path) -> list[float]:
     return [*(after - before for before, after in zip([began, *times], times, strict=False)), gap]
 
 
+def report(project: Path) -> float:
+    with tempfile.TemporaryDirectory() as out:
+        command = sys.executable, "-m", "ttstroke_core", "export", project, "--format", "report", "--out", out
+        began = time.time()
+        subprocess.run(command, check=True, capture_output=True)
+        return time.time() - began
+
+
 def main() -> None:
     project = compared(big_project()) if "--compared" in sys.argv else big_project()
-    runs = [launch(project) for _ in range(3)]
-    for name, times in zip(("Window", *TOPICS, "Longest pause"), zip(*runs, strict=True), strict=True):
+    runs = [[*launch(project), report(project)] for _ in range(3)]
+    names = "Window", *TOPICS, "Longest pause", "Report command"
+    for name, times in zip(names, zip(*runs, strict=True), strict=True):
         print(f"{name}: {median(times):.2f} s (worst {max(times):.2f})")
 
 
