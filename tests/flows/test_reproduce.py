@@ -89,11 +89,11 @@ def test_it_says_how_long_first_and_does_nothing_twice(finished):
 
 def test_the_command_prints_a_finished_run_and_never_replaces_it_unasked(finished, ttstroke):
     job, text, *_ = finished
-    written = (job.out / "results.md").stat().st_mtime_ns
+    written = {path: path.stat().st_mtime_ns for path in job.out.rglob("*")}
     assert ttstroke("reproduce", job.dataset, "--out", job.out, *OPTIONS).stdout == text
     with pytest.raises(TTStrokeError, match=r"other settings.*--overwrite"):
         reproduce(replace(job, settings=replace(SETTINGS, epochs=2)), progress=SILENT)
-    assert (job.out / "results.md").stat().st_mtime_ns == written
+    assert {path: path.stat().st_mtime_ns for path in job.out.rglob("*")} == written
 
 
 def test_changed_labels_are_not_mixed_into_an_old_run(finished, tmp_path):

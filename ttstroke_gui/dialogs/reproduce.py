@@ -65,11 +65,7 @@ class ReproduceDialog(Dialog):
         self.released = QCheckBox("The networks of the authors' code, not of the paper's figure")
         self.exact = QCheckBox("Score every window in full precision (much slower)")
         self.status, self.go = text("", "muted", wrap=True), button("", self._go, "primary")
-        self.go.setDefault(True)
-        buttons = row(None, button("Cancel", self.reject), self.go)
-        self.setLayout(
-            column(text(ABOUT, wrap=True), self._form(), self.status, None, buttons, margin=16, spacing=12)
-        )
+        self.lay_out(text(ABOUT, wrap=True), self._form(), self.status, None, go=self.go)
         fields = self.dataset, self.out, self.input_size
         others = (
             self.recipe.currentIndexChanged,
@@ -169,7 +165,8 @@ class Results(Dialog):
         self.tables = QPlainTextEdit(tables, readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
         self.tables.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         figures = button(
-            "Show the figures and models", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(out))
+            "Show the figures and models",
+            lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(out.absolute())),
         )
         self.setLayout(
             column(self.tables, row(figures, None, button("Close", self.accept, "primary")), margin=16)

@@ -11,6 +11,7 @@ from ttstroke_core.analysis.charts import Bars, Chart, Line, Lines, Series
 from ttstroke_core.analysis.confusion import confusion_matrices
 from ttstroke_core.analysis.svg import draw
 from ttstroke_core.atomic import write_bytes
+from ttstroke_core.domain.footage import Split
 from ttstroke_core.domain.labels import LabelSet
 from ttstroke_core.domain.options import Task
 from ttstroke_core.jobs.reproduce.dataset import Dataset, Half
@@ -41,7 +42,7 @@ def _heading(task: Task, half: Half) -> str:
     strokes = sum(len(lesson.strokes) for lesson in half.scored)
     videos = count(len(half.scored), "video" if task is Task.DETECTION else "clip")
     amount = f"{count(strokes, 'stroke')} in {videos}" if task is Task.DETECTION else videos
-    why = "; the test labels are withheld" if half.scored == half.data.validation else ""
+    why = "; the test labels are withheld" if half.split is Split.VALIDATION else ""
     return f"## {task.title()}: {' / '.join(MEASURES[task])} on the {half.split} split ({amount}{why})"
 
 

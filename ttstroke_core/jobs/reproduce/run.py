@@ -60,7 +60,8 @@ def reproduce(job: Reproduction, *, progress: Progress) -> tuple[str, tuple[str,
     team.wait()  # Everyone has seen the folder as it was.
     if team.is_leader():
         progress.note(_forecast(job, dataset, left, progress))
-        workspace.begin(job.overwrite)
+        if left:
+            workspace.begin(job.overwrite)
     for entry in team.leaders([entry for entry in left if not entry.model_file.exists()]):
         _train(entry, dataset.halves[entry.task].data, _Titled(progress, f"{entry.name} {entry.task}"))
     if not team.is_leader():
@@ -119,8 +120,6 @@ def _score(entry: Entry, job: Reproduction, dataset: Dataset, progress: Progress
     from ttstroke_core.jobs.reproduce.scoring import score
     from ttstroke_core.ml.files import load_model
 
-    model, options = (
-        load_model(entry.model_file, job.device),
-        RunOptions(exact=job.settings.exact, device=job.device),
-    )
+    model = load_model(entry.model_file, job.device)
+    options = RunOptions(exact=job.settings.exact, device=job.device)
     write_bytes(entry.outcome_file, codec.encode(score(entry.name, model, dataset, options, progress)))

@@ -45,10 +45,8 @@ def blur(values: Floats, sigma: float, reach: float = 3) -> Floats:
 
 
 def _described(motion: Motion, region: Region, number: int, progress: Progress) -> NDArray[np.float16]:
-    rows, columns = (
-        _cells(region.top, region.bottom, motion.shape[0]),
-        _cells(region.left, region.right, motion.shape[1]),
-    )
+    rows = _cells(region.top, region.bottom, motion.shape[0])
+    columns = _cells(region.left, region.right, motion.shape[1])
 
     def make() -> dict[str, NDArray[np.float16]]:
         own = motion.steps_in(number)

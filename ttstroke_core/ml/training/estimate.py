@@ -41,16 +41,11 @@ def estimate_training(
     examples, batch = course.train + course.validation, course.descent.batch
     window = np.zeros((frames, height, width, 3), np.uint8)
     if options.head_only:
-        features = FeatureStore(network, device)
-        examples, blank = (
-            features.missing(examples),
-            Example("", Span(frames // 2, frames // 2 + 1), Span(0, frames), 0),
-        )
-        seconds = (
-            len(examples) * _timed(lambda: features.rows([blank], window, progress), progress)
-            if examples
-            else 0
-        )
+        features = FeatureStore(network)
+        examples = features.missing(examples)
+        blank = Example("", Span(frames // 2, frames // 2 + 1), Span(0, frames), 0)
+        each = _timed(lambda: features.rows([blank], window, progress), progress) if examples else 0
+        seconds = each * len(examples)
         step = _step(course, network.head, torch.zeros(batch, course.spec.flattened(course.size)), progress)
     else:
         count = LEAST if device.type == "cpu" and math.prod(course.size) > LARGE_WINDOW else batch
@@ -76,9 +71,8 @@ def estimate_scoring(
 
 
 def _step(course: Course, module: nn.Module, inputs: Tensor, progress: Progress) -> float:
-    passes = Passes(
-        course.descent(module, False), torch.ones(course.outputs), next(module.parameters()).device
-    )
+    device = next(module.parameters()).device
+    passes = Passes(course.descent(module, False), torch.ones(course.outputs), device)
     passes.fit_to_memory(inputs[:1])
     targets = torch.zeros(len(inputs), dtype=torch.int64)
     return _timed(lambda: passes.learn(inputs, targets, len(inputs), 0).cpu(), progress)

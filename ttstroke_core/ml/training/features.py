@@ -47,8 +47,8 @@ def on_grid(examples: Sequence[Example], window: int) -> list[Example]:
 class FeatureStore:
     """One cache entry for each body and video."""
 
-    def __init__(self, network: Network, device: torch.device) -> None:
-        self.network, dtype = network.to(device).eval(), fast_dtype(device)
+    def __init__(self, network: Network) -> None:
+        self.network, dtype = network, fast_dtype(next(network.parameters()).device)
         self.engine = WindowEngine(self.network, dtype)
         digest = blake2s(f"{network.spec.name} {network.size} {dtype}".encode(), digest_size=16)
         for tensor in network.body.state_dict().values():

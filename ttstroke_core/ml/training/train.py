@@ -2,7 +2,6 @@
 
 import shutil
 
-import torch
 from torch import nn
 
 from ttstroke_core.domain.lesson import TrainingSet
@@ -33,7 +32,7 @@ def train_network(
     course, device = Course(data, options, parent), choose_device(options.device)
     team.join(device)
     network = course.network().to(device)
-    module, train, validation = (_head if options.head_only else _whole)(course, network, device, progress)
+    module, train, validation = (_head if options.head_only else _whole)(course, network, progress)
     loop = Loop(course.descent(module, bool(parent)), train, validation, course.outputs, device, options.seed)
     checkpoint = (options.checkpoints or cache.folder() / "training") / f"{course.key}.pt"
     history = loop.run(course.epochs, progress, checkpoint)
@@ -44,13 +43,13 @@ def train_network(
     return NetworkModel(network, course.card(history), device)
 
 
-def _whole(course: Course, network: Network, device: torch.device, progress: Progress) -> Parts:
+def _whole(course: Course, network: Network, progress: Progress) -> Parts:
     course.store.prepare(course.reach(course.train + course.validation), progress)
     return network, course.windows(course.train), course.windows(course.validation)
 
 
-def _head(course: Course, network: Network, device: torch.device, progress: Progress) -> Parts:
-    features = FeatureStore(network, device)
+def _head(course: Course, network: Network, progress: Progress) -> Parts:
+    features = FeatureStore(network)
     missing = features.missing(course.train + course.validation)
     course.store.prepare(course.reach(missing), progress)
     features.compute(missing, course.reels, progress)
