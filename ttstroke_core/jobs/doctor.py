@@ -1,12 +1,13 @@
 """Checks of the installation, each with its fix."""
 
+import ctypes
 import importlib.metadata
+import multiprocessing
 import platform
 import shutil
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -87,14 +88,20 @@ def _decoders() -> tuple[str, str | None]:
 
 
 def _window() -> tuple[str, str | None]:
-    if getattr(sys, "frozen", False):
-        return "Qt is part of this bundle", None
     # In a process of its own, since this command never loads Qt.
-    trial = subprocess.run([sys.executable, "-c", "import PySide6.QtWidgets"], capture_output=True, text=True)
-    if trial.returncode:
-        cause = trial.stderr.strip().rpartition("\n")[2]
-        return cause, "Run `python3 packaging/run.py --setup`, which names or installs what Qt needs."
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as elsewhere:
+        if fault := elsewhere.submit(_load_qt).exception():
+            fix = "Install that library. In a clone, `python3 packaging/run.py --setup` names them all."
+            return str(fault), fix
     return "Qt loads", None
+
+
+def _load_qt() -> None:
+    importlib.import_module("PySide6.QtWidgets")
+    places = importlib.import_module("PySide6.QtCore").QLibraryInfo
+    # X11's plug-in needs libraries of its own, and Qt aborts without naming them.
+    for plugin in Path(places.path(places.LibraryPath.PluginsPath)).glob("platforms/libqxcb.so"):
+        ctypes.CDLL(str(plugin))
 
 
 def _cache() -> tuple[str, str | None]:
