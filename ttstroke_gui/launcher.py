@@ -1,6 +1,5 @@
 """Opens things, each project in a window that takes the place of the last."""
 
-import gc
 import sys
 from functools import partial
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from ttstroke_core.collector import collect_rarely
 from ttstroke_core.errors import explain
 from ttstroke_core.jobs.locate import project_for
 from ttstroke_core.log import report_fault
@@ -35,7 +35,7 @@ class Launcher:
         self.window: MainWindow | None = None
         self.start_screen: StartScreen | None = None
         sys.setswitchinterval(0.001)  # Other threads must not keep the window waiting for its turn.
-        gc.set_threshold(20_000, 20, 50)  # By default, collecting is half the cost of loading many strokes.
+        collect_rarely()
         theme.use(text_setting("theme", "dark"))
 
     @property

@@ -17,6 +17,7 @@ from ttstroke_core.cli import (
     train,
 )
 from ttstroke_core.cli.common import say
+from ttstroke_core.collector import collect_rarely
 from ttstroke_core.errors import explain
 from ttstroke_core.log import report_fault
 
@@ -34,6 +35,7 @@ for module in (info, train, detect, classify, evaluate, export, reproduce, demo,
 
 
 def main() -> None:
+    collect_rarely()
     try:
         app(prog_name="ttstroke")
     except Exception as error:

@@ -14,6 +14,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
 from ttstroke_core import atomic
+from ttstroke_core.collector import collect_rarely
 from ttstroke_core.errors import Cancelled, TTStrokeError, explain
 from ttstroke_core.log import report_fault
 from ttstroke_core.progress import Progress
@@ -107,6 +108,7 @@ class _Relay(Progress):
 
 def _serve(pipe: Connection, niceness: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    collect_rarely()
     if hasattr(os, "nice"):
         os.nice(niceness)
     orders: queue.SimpleQueue[bytes] = queue.SimpleQueue()
