@@ -1,8 +1,16 @@
 """Errors that a person can act on."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+_OUT_OF_MEMORY = (
+    "out of memory|can't allocate memory|not enough memory"  # torch
+    "|Invalid buffer size"  # MPS, of one tensor that is too large
+    "|STATUS_ALLOC_FAILED|unable to find an engine"  # cuBLAS and cuDNN, with no room to work in
+    "|Insufficient memory"  # OpenCV
+)
 
 
 class TTStrokeError(Exception):
@@ -35,12 +43,17 @@ def passing_over(video: Path, problems: list[str]) -> Iterator[None]:
         problems.append(str(error))
 
 
+def is_out_of_memory(error: BaseException) -> bool:
+    """Most libraries have no exception type for it, and only say so."""
+    return isinstance(error, MemoryError) or bool(re.search(_OUT_OF_MEMORY, str(error)))
+
+
 def explain(error: BaseException) -> str | None:
     """The message for a problem that is not a fault in the program, or None for one that is."""
     if isinstance(error, TTStrokeError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    if isinstance(error, MemoryError):
-        return "The computer ran out of memory. Close other programs and try again."
+    if is_out_of_memory(error):
+        return "The computer or its GPU ran out of memory. Close other programs and try again."
     return None

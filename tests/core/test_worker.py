@@ -55,6 +55,26 @@ def test_errors_come_back_as_messages_and_the_worker_stays(run):
     assert run(own_pid) == pid != os.getpid()
 
 
+def ask_torch_for_too_much(progress):
+    import torch
+
+    torch.empty(2**50)
+
+
+def ask_opencv_for_too_much(progress):
+    import cv2
+    import numpy as np
+
+    cv2.resize(np.zeros((2, 2), np.uint8), (2**25, 2**25))
+
+
+@pytest.mark.parametrize("work", [ask_torch_for_too_much, ask_opencv_for_too_much])
+def test_a_library_that_runs_out_of_memory_gives_a_plain_message(run, work):
+    with pytest.raises(TTStrokeError, match="ran out of memory"):
+        run(work)
+    assert not log_path().exists()
+
+
 def count_videos(project, progress):
     return len(project.videos)
 

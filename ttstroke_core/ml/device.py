@@ -11,15 +11,10 @@ from functools import cache
 import torch
 from torch import Tensor, nn
 
-from ttstroke_core.errors import TTStrokeError
+from ttstroke_core.errors import TTStrokeError, is_out_of_memory
 from ttstroke_core.ml import team
 
 _GET_TORCH = "Install the build of torch that https://pytorch.org/get-started gives for your card."
-_OUT_OF_MEMORY = (
-    "out of memory|can't allocate memory|not enough memory"
-    "|Invalid buffer size"  # MPS, of one tensor that is too large.
-    "|STATUS_ALLOC_FAILED|unable to find an engine"  # cuBLAS and cuDNN, with no room to work in.
-)
 
 
 def choose_device(name: str | None = None) -> torch.device:
@@ -68,12 +63,6 @@ def free_memory(device: torch.device) -> int | None:
     if device.type == "mps":
         return torch.mps.recommended_max_memory() - torch.mps.current_allocated_memory()
     return None
-
-
-def is_out_of_memory(error: BaseException) -> bool:
-    """Only CUDA's own allocator has an exception type for it; all others raise a plain RuntimeError."""
-    said = re.search(_OUT_OF_MEMORY, str(error))
-    return isinstance(error, torch.OutOfMemoryError | MemoryError) or bool(said)
 
 
 @cache

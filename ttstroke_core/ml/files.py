@@ -10,8 +10,8 @@ from torch import Tensor
 
 from ttstroke_core.atomic import write_bytes
 from ttstroke_core.domain.card import ModelCard
-from ttstroke_core.errors import FileError, TTStrokeError
-from ttstroke_core.ml.device import choose_device, describe, is_out_of_memory
+from ttstroke_core.errors import FileError, TTStrokeError, is_out_of_memory
+from ttstroke_core.ml.device import choose_device, describe
 from ttstroke_core.ml.model import Model
 from ttstroke_core.ml.networks.model import NetworkModel
 from ttstroke_core.ml.networks.network import Network

@@ -7,8 +7,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ttstroke_core.errors import TTStrokeError
-from ttstroke_core.ml.device import describe, free_memory, is_out_of_memory, keep_freed_memory
+from ttstroke_core.errors import TTStrokeError, is_out_of_memory
+from ttstroke_core.ml.device import describe, free_memory, keep_freed_memory
 from ttstroke_core.ml.networks.folding import folded
 from ttstroke_core.ml.networks.layers import Attention, Block, Residual
 from ttstroke_core.ml.networks.network import Network, flattened

@@ -8,9 +8,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from ttstroke_core.errors import TTStrokeError
+from ttstroke_core.errors import TTStrokeError, is_out_of_memory
 from ttstroke_core.ml import team
-from ttstroke_core.ml.device import describe, fast_dtype, free_memory, is_out_of_memory, keep_freed_memory
+from ttstroke_core.ml.device import describe, fast_dtype, free_memory, keep_freed_memory
 from ttstroke_core.ml.networks.network import as_input
 from ttstroke_core.ml.training.precision import MixedPrecision
 from ttstroke_core.ml.training.recipes import Descent
