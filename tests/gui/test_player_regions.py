@@ -5,6 +5,7 @@ from PySide6.QtCore import QPoint, Qt
 
 from tests import samples
 from tests.figures import film
+from tests.windows import press
 from ttstroke_core.domain.footage import Player, Region
 from ttstroke_core.domain.run import Run
 from ttstroke_core.domain.span import Span
@@ -110,6 +111,21 @@ def test_a_video_without_players_offers_to_find_them(qtbot, bar, state):
     qtbot.waitUntil(lambda: bool(state.footage.players), timeout=60_000)
     assert [player.name for player in state.footage.players] == ["Left", "Right"]
     assert bar.name.isVisible() and not bar.search.isVisible()
+
+
+@pytest.mark.parametrize("focus", ["picture", "timeline", "name"])
+def test_escape_closes_the_editor_and_only_then_clears_the_selection(qtbot, window, focus):
+    state, bench = window.state, window.workbench
+    state.edit_video("Players", state.footage, players=PLAYERS)
+    press("I", "Right", "O", "Ctrl+P")
+    assert bench.regions.isVisible()
+    {"picture": bench.player, "timeline": bench.timeline.canvas, "name": bench.regions.name}[focus].setFocus()
+    if focus == "name":
+        press("X")
+    press("Esc")
+    assert not bench.regions.isVisible() and state.selection and state.footage.players == PLAYERS
+    press("Esc")
+    assert not state.selection
 
 
 def test_the_backbone_folder_is_checked_remembered_and_forgotten(state, tmp_path, monkeypatch):

@@ -7,11 +7,9 @@ from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QMouseEvent, QPainter, QPen
 
 from ttstroke_core.domain.footage import Player, Region
-from ttstroke_gui.player.picture import BACKDROP, PictureView
+from ttstroke_gui.player.picture import BACKDROP, INK, PictureView
 from ttstroke_gui.state import State
-from ttstroke_gui.theme import THEMES
 
-_INK = THEMES["dark"]  # The picture's surround is dark in both themes.
 _REACH = 8  # Pixels within which an edge can be taken hold of.
 _LEAST = 0.06  # A region's least share of the picture's width and height.
 _SHAPES = Qt.CursorShape
@@ -70,7 +68,7 @@ class PlayerBoxes:
         for player in sorted(players, key=lambda player: (not player.ignored, player.id == chosen)):
             region = self._draft.region if self._draft and self._draft.id == player.id else player.region
             area = _area(region, box).adjusted(1, 1, -1, -1)
-            colour = QColor(_INK.accent if player.id == chosen else _INK.text)
+            colour = QColor(INK.accent if player.id == chosen else INK.text)
             if self.editing:
                 _paint_box(painter, area, colour, player.ignored, handles=player.id == chosen)
             else:

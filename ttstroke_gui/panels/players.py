@@ -4,7 +4,8 @@ from dataclasses import replace
 from functools import partial
 from typing import cast
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QFrame, QLineEdit, QSizePolicy
 
 from ttstroke_core.domain.footage import Player
@@ -50,7 +51,7 @@ class PlayerRegions(QFrame):
         self.ignore.clicked.connect(self._ignore)
         panel.picture.overlays.insert(0, self.boxes)
         cast(QBoxLayout, panel.layout()).insertWidget(0, self)
-        panel.add_button(IconButton("user-focus", "Correct the players", self.toggle))
+        panel.transport.add_button(IconButton("user-focus", "Correct the players", self.toggle))
         state.video_opened.connect(self._start_afresh)
         state.sheet_changed.connect(self._show)
         self._show()
@@ -72,6 +73,22 @@ class PlayerRegions(QFrame):
         self._picture.unsetCursor()
         self.boxes.editing = not self.boxes.editing and self._state.footage is not None
         self._start_afresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.window().installEventFilter(self)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.window().removeEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Esc closes the bar, and drops a drag or a name that is not finished."""
+        if not isinstance(event, QKeyEvent) or event.key() != Qt.Key.Key_Escape:
+            return False
+        event.accept()  # This keeps it from the shortcut that clears the selection.
+        if event.type() == QEvent.Type.KeyPress:
+            self.name.setModified(False)
+            self.toggle()
+        return True
 
     @property
     def _player(self) -> Player | None:

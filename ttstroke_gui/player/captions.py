@@ -5,11 +5,10 @@ from PySide6.QtGui import QColor, QFontMetricsF, QMouseEvent, QPainter, QPen
 
 from ttstroke_core.domain.stroke import Suggestion
 from ttstroke_core.editing.operations import Item
-from ttstroke_gui.player.picture import PictureView
+from ttstroke_gui.player.picture import INK, PictureView
 from ttstroke_gui.state import State
-from ttstroke_gui.theme import THEMES, theme
+from ttstroke_gui.theme import theme
 
-_INK = THEMES["dark"]  # The picture's surround is dark in both themes.
 _PLATE = QColor(11, 13, 16, 205)
 _MARGIN, _PADDING = 10, 9
 
@@ -29,11 +28,11 @@ class Captions:
         """Each caption's words, its colour, and whether it is only a model's guess."""
         state, shot = self._state, self._picture.shot
         if state.arriving:
-            return [("Reading the video…", QColor(_INK.muted), False)]
+            return [("Reading the video…", QColor(INK.muted), False)]
         if not state.sheet:
             return []
         if self._picture.overdue:
-            return [(f"Finding frame {state.frame}…", QColor(_INK.muted), False)]
+            return [(f"Finding frame {state.frame}…", QColor(INK.muted), False)]
         if shot is None:
             return []
         # A selected suggestion stays as it was, even if a new run has replaced it.
@@ -46,9 +45,9 @@ class Captions:
         ]
         lines = [self._describe(item) for item in items[:4]]
         if state.in_point is not None:
-            lines.append((f"From frame {state.in_point}: O ends the stroke", QColor(_INK.accent), False))
+            lines.append((f"From frame {state.in_point}: O ends the stroke", QColor(INK.accent), False))
         if shot.damaged:
-            lines.append(("The video is damaged here", QColor(_INK.danger), False))
+            lines.append(("The video is damaged here", QColor(INK.danger), False))
         return lines
 
     def paint(self, painter: QPainter, box: QRectF) -> None:
@@ -71,7 +70,7 @@ class Captions:
             painter.setPen(QPen(colour, 1.5))
             painter.setBrush(_PLATE if guess else colour)
             painter.drawEllipse(corner + QPointF(height / 2 + 1, height / 2), 4, 4)
-            painter.setPen(QColor(_INK.text))
+            painter.setPen(QColor(INK.text))
             painter.drawText(plate.adjusted(height, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, words)
             corner += QPointF(0, height + 4)
 

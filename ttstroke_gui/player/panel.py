@@ -31,7 +31,7 @@ class PlayerPanel(QWidget):
         self._whole = occasional(
             IconButton("arrows-in", "Show the whole picture", partial(self.picture.zoom_by, 0))
         )
-        self.add_button(self._whole)
+        self.transport.add_button(self._whole)
         self.heading, self.advice = text(role="heading", wrap=True), text(role="muted", wrap=True)
         for line in (self.heading, self.advice):
             line.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -86,10 +86,6 @@ class PlayerPanel(QWidget):
                 keys=("Shift+Z",),
             ),
         ]
-
-    def add_button(self, button: QWidget) -> None:
-        """Put a button at the right of the transport bar."""
-        self.transport.add_button(button)
 
     def shut_down(self) -> None:
         self._state.play(0)

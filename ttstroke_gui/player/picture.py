@@ -17,8 +17,10 @@ from PySide6.QtWidgets import QWidget
 from ttstroke_core.video.opening import Opening
 from ttstroke_core.video.pictures import Converter, Picture, Size
 from ttstroke_gui.player.originals import Shot
+from ttstroke_gui.theme import THEMES
 
 BACKDROP = QColor("#0b0d10")  # Dark in both themes, as footage is easier to judge against it.
+INK = THEMES["dark"]  # The colours of whatever is drawn over it.
 MOST_ZOOM = 16.0
 _PATIENCE_MS = 70  # After this, a picture that is not yet the playhead's is dimmed.
 
