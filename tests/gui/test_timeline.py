@@ -12,7 +12,7 @@ from tests.mouse import click, drag, hold, release, turn
 from tests.samples import draw
 from tests.videos import make_video
 from ttstroke_core.analysis.curves import Curve
-from ttstroke_core.analysis.runs import recut
+from ttstroke_core.analysis.runs import labelled, recut
 from ttstroke_core.domain.footage import Player
 from ttstroke_core.domain.labels import LabelSet
 from ttstroke_core.domain.options import Decision, Method
@@ -20,6 +20,7 @@ from ttstroke_core.domain.run import Run
 from ttstroke_core.domain.span import Span
 from ttstroke_core.domain.stroke import MarkKind, Origin, Stroke, Suggestion
 from ttstroke_core.storage.curves import save_curves
+from ttstroke_core.storage.project import Project
 from ttstroke_core.video.clock import Clock
 from ttstroke_core.video.probe import probe
 from ttstroke_gui.timeline.blocks import Blocks, stacked, strip
@@ -80,7 +81,7 @@ def given_curve(qtbot, state, panel, rows=FRAMES):
     save_curves(state.project, state.footage.id, curves)
     run = recut(Run("model", "labeller"), curves, Decision())
     given_run(
-        state, replace(run, suggestions=tuple(replace(s, labels=(("a", 0.9),)) for s in run.suggestions))
+        state, labelled(run, [replace(s, labels=(("a", 0.9),)) for s in (*run.suggestions, *run.faint)])
     )
     qtbot.waitUntil(lambda: bool(panel.view.cutter.traces))
 
@@ -107,6 +108,14 @@ def test_dragging_draws_one_undoable_stroke_either_way(state, canvas):
     assert spans(state.sheet.strokes) == [(40, 70), (150, 200)]
     assert spans(state.selection) == [(150, 200)]
     assert len(state.history.done) == 2
+
+
+def test_a_dragged_stroke_takes_the_only_label_that_there_is(state, canvas):
+    only = state.labels.labels[0]
+    state.project.update_labels(lambda labels: replace(labels, labels=(only,)))
+    state.reload()
+    sweep(canvas, 40, 70)
+    assert state.current.label == only.id
 
 
 def test_dragging_a_boundary_shows_that_frame(state, canvas):
@@ -182,6 +191,7 @@ def test_the_lanes_show_what_a_fresh_painting_would_after_every_step(qtbot, stat
         lambda: release(canvas),
         lambda: sweep(canvas, 10, 90, "reviewed"),
         lambda: state.select(()),
+        lambda: state.set_mode(player="1"),
         lambda: state.applied(state.history.undo()),
         lambda: state.applied(state.history.undo()),
     ):
@@ -262,20 +272,54 @@ def test_dragging_the_threshold_previews_and_then_stores_a_new_cut(qtbot, state,
     assert state.sheet.run.decision.threshold == pytest.approx(0.25, abs=0.02)
 
 
-def test_labels_come_back_with_their_suggestions(qtbot, state, panel):
-    given_curve(qtbot, state, panel)
-    for threshold, labels in ((0.99, []), (0.98, []), (0.5, ["a"])):
-        panel.controls.threshold.setValue(threshold)
-        qtbot.waitUntil(lambda threshold=threshold: state.sheet.run.decision.threshold == threshold)
-        assert [item.label for item in state.sheet.suggestions] == labels
-
-
 def test_imported_suggestions_outlive_a_new_cut(qtbot, state, panel):
     given_curve(qtbot, state, panel)
     run, imported = state.sheet.run, Suggestion(Span(120, 150))
     given_run(state, replace(run, suggestions=(*run.suggestions, imported)))
     panel.controls.threshold.setValue(0.99)
     qtbot.waitUntil(lambda: list(state.sheet.suggestions) == [imported])
+
+
+def test_an_import_outlives_two_cuts_that_began_before_it(qtbot, state, panel):
+    given_curve(qtbot, state, panel)
+    run, imported = state.sheet.run, Suggestion(Span(120, 150))
+    for threshold in (0.3, 0.99):
+        panel.controls.threshold.setValue(threshold)
+        panel.view.cutter._pool.submit(int).result()  # Cut, but not yet stored.
+    given_run(state, replace(run, suggestions=(*run.suggestions, imported)))
+    qtbot.waitUntil(lambda: state.sheet.run.decision.threshold == 0.99)
+    assert list(state.sheet.suggestions) == [imported]
+
+
+def test_a_cut_keeps_what_another_program_has_just_saved(qtbot, state, panel, video):
+    given_curve(qtbot, state, panel)
+    state.saver.close()
+    state.project.save()
+    other, imported = Project(state.project.folder), Suggestion(Span(120, 150))
+    other.update_run(video, lambda run: replace(run, suggestions=(*run.suggestions, imported)))
+    other.save()
+    panel.controls.threshold.setValue(0.99)
+    qtbot.waitUntil(lambda: state.sheet.run.decision.threshold == 0.99)
+    state.project.save()
+    assert Project(state.project.folder).run(video).suggestions == (imported,)
+
+
+def test_labels_come_back_with_their_suggestions_even_after_another_video(
+    qtbot, state, panel, video, tmp_path
+):
+    def cut(threshold):
+        panel.controls.threshold.setValue(threshold)
+        qtbot.waitUntil(lambda: state.sheet.run.decision.threshold == threshold)
+
+    second = state.project.add_video(probe(make_video(tmp_path / "second.mp4", FRAMES))).id
+    for each in (video, second):
+        state.open_video(each)
+        given_curve(qtbot, state, panel)
+        cut(0.99)
+        assert not state.sheet.suggestions
+    state.open_video(video)
+    cut(0.3)
+    assert [item.label for item in state.sheet.suggestions] == ["a", "a"]
 
 
 def test_choosing_a_method_cuts_again(qtbot, state, panel):

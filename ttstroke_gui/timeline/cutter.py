@@ -31,7 +31,7 @@ class Cutter(QObject):
         self.trial: Sheet | None = None  # what the threshold being dragged would give
         self._state = state
         self._wish: Decision | None = None  # a decision that is not stored yet
-        self._source = self._stored = Run()  # the last run of a model's own, and the last cut from it here
+        self._cuts: dict[str, tuple[Run, Run]] = {}  # by video: the last cut made here, and its source
         self._pool = ThreadPoolExecutor(1, "timeline")
         self._waiting: dict[str, Future[Callable[[], None]]] = {}
         self._closed = False
@@ -60,9 +60,8 @@ class Cutter(QObject):
         if not sheet or not self.ready or (not keep and replace(self.decision, **changes) == self.decision):
             return
         self._wish = replace(self.decision, **changes)
-        if sheet.run is not self._stored:
-            self._source = sheet.run  # Its labels return with its spans, however far the threshold strays.
-        work = partial(self._cut, sheet, self._source, self._state.curves, self._wish, keep, self._epoch)
+        source = self._source(sheet.footage.id)
+        work = partial(self._cut, sheet, source, self._state.curves, self._wish, keep, self._epoch)
         self._submit(f"{'keep' if keep else 'try'} {sheet.footage.id}", work)
         self._trace()
 
@@ -75,6 +74,12 @@ class Cutter(QObject):
     def shut_down(self) -> None:
         self._closed = True
         self._pool.shutdown(cancel_futures=True)
+
+    def _source(self, video: str) -> Run:
+        """The run before any cut here. Its labels return with its spans, however far the threshold strays."""
+        now = self._state.project.run(video)
+        cut, source = self._cuts.get(video, (now, now))
+        return source if now is cut else now
 
     def _start_afresh(self) -> None:
         self.traces, self.shares = [], []
@@ -116,7 +121,7 @@ class Cutter(QObject):
     ) -> Callable[[], None]:
         run = _cut_again(source, curves, decision)
         if keep:
-            return partial(self._store, sheet, curves, run)
+            return partial(self._store, sheet.footage.id, source, curves, run)
         trial = Sheet(sheet.footage, sheet.annotations, run)
         trial.suggestions  # noqa: B018 (worked out here, so that painting need not)
 
@@ -127,16 +132,21 @@ class Cutter(QObject):
 
         return show
 
-    def _store(self, sheet: Sheet, curves: tuple[Curve, ...], run: Run) -> None:
-        state, now = self._state, self._state.project.run(sheet.footage.id)
+    def _store(self, video: str, source: Run, curves: tuple[Curve, ...], run: Run) -> None:
+        state = self._state
+        before, latest = state.project.run(video), self._source(video)
+
+        def cut(now: Run) -> Run:
+            """Labels, imports or another model's run may have come meanwhile, here or in the file."""
+            if now.detector != run.detector:
+                return now
+            uncut = latest if now is before else now
+            return run if uncut is source else _cut_again(uncut, curves, run.decision)
+
+        state.project.update_run(video, cut)
+        self._cuts[video], self.trial = (state.project.run(video), latest), None
         if self._wish == run.decision:
             self._wish = None
-        if now.detector != run.detector:  # Another model's run has come meanwhile.
-            self._source = run = now
-        elif now is not sheet.run and now is not self._stored:  # More labels have.
-            self._source, run = now, _cut_again(now, curves, run.decision)
-        self.trial, self._stored = None, run
-        state.project.update_run(sheet.footage.id, lambda _: run)
         state.saver.soon()
         state.reload()
         self.tried.emit()

@@ -85,8 +85,10 @@ class Draw(Sweep):
         self.view.set_draft([Stroke(self.swept(point, keys), player=self._player)])
 
     def drop(self) -> None:
+        state = self.state
+        only = state.labels.labels[0].id if len(state.labels) == 1 else None
         for stroke in self.view.draft or ():
-            self.state.edit("Draw stroke", operations.draw(stroke.span, self.state.me, self._player))
+            state.edit("Draw a stroke", operations.draw(stroke.span, state.me, self._player, only))
 
 
 class Reshape(Snapping):
@@ -145,7 +147,7 @@ class Trim(Reshape):
         self.show(end - 1 if self._is_end else begin)
 
     def drop(self) -> None:
-        self.store("Move boundary")
+        self.store("Move a boundary")
 
 
 class Move(Reshape):
@@ -175,7 +177,7 @@ class Move(Reshape):
         self.show(self.item.span.begin + shift)
 
     def drop(self) -> None:
-        self.store("Move stroke" if len(self.items) == 1 else f"Move {count(len(self.items), 'stroke')}")
+        self.store(f"Move {count(len(self.items), 'stroke')}")
 
     def _shift(self, point: QPointF, keys: Qt.KeyboardModifier) -> int:
         scale, span = self.view.scale, self.item.span
