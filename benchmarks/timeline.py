@@ -82,7 +82,7 @@ def painted(act, pause: int = 8) -> float:
     """Milliseconds from an input until the window has been painted, after which it is left to itself."""
     began, before = time.perf_counter(), Paints.count
     act()
-    for _ in range(3):  # Scene, view and window each pass the request on in a round of their own.
+    for _ in range(12):  # Scene, view and each nested layout pass the request on in a round of their own.
         QApplication.sendPostedEvents()
     taken = 1000 * (time.perf_counter() - began)
     assert Paints.count > before
@@ -133,6 +133,16 @@ def accepting(window) -> list[float]:
     return [painted(window.keys["accept"].trigger, 150) for _ in range(20)]
 
 
+def reviewing(window) -> list[float]:
+    """The same from the review queue, where each suggestion plays in a loop."""
+    window.keys["review"].trigger()
+    while not window.workbench.review.case:
+        idle(150)
+    times = [painted(window.keys["accept"].trigger, 150) for _ in range(20)]
+    window.keys["review"].trigger()
+    return times
+
+
 def browsing(window) -> float:
     """Milliseconds until the gallery is first painted, before its pictures have come."""
     began = time.perf_counter()
@@ -178,7 +188,7 @@ def main() -> None:
         for name, times in views.items():
             report(name, times)
         report("all", {act: [ms for view in views.values() for ms in view[act]] for act in times})
-        report("40 s", {"accept": accepting(window)})
+        report("40 s", {"accept": accepting(window), "accept in review": reviewing(window)})
         print(f"a new threshold: {cutting(window):.0f} ms; the gallery: {browsing(window):.0f} ms")
         window.close()
 

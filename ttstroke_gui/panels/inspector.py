@@ -2,16 +2,19 @@
 
 from PySide6.QtCore import QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedLayout, QWidget
+from PySide6.QtWidgets import QFrame, QStackedLayout, QWidget
 
+from ttstroke_core.domain.footage import Footage
 from ttstroke_core.domain.stroke import Stroke
 from ttstroke_core.editing.label_keys import DIGITS
+from ttstroke_core.video.clock import Clock
 from ttstroke_core.video.probe import clock_of
 from ttstroke_gui.annotate.deciding import Deciding
+from ttstroke_gui.panels.line import Line
 from ttstroke_gui.state import State
 from ttstroke_gui.theme import theme
 from ttstroke_gui.timeline.painting import ink_on
-from ttstroke_gui.widgets import button, column, empty_state, framed, row, text
+from ttstroke_gui.widgets import button, column, empty_state, framed, row
 
 ADVICE = (
     "Ctrl+D suggests strokes, and V takes you through them: "
@@ -26,27 +29,34 @@ class Inspector(QFrame):
     def __init__(self, state: State, deciding: Deciding) -> None:
         super().__init__()
         self._state = state
-        self.title, self.detail = text("", "title"), text("", "muted")
+        self._timed: Footage | None = None
+        self._clock = Clock(1, 1.0)
+        self.title, self.detail = Line("title"), Line("muted")
         self.choices = _Choices(state, deciding)
         self._accept = button("Accept  ⏎", deciding.accept, "primary")
         self._discard = button("Reject", deciding.discard)
         buttons = self._accept, self._discard, button("Label…  /", deciding.search)
-        for widget in (self.title, self.detail):
-            widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         for push in buttons:
             push.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._pages = QStackedLayout(self)
         self._pages.addWidget(empty_state("Nothing selected", ADVICE))
         self._pages.addWidget(framed(column(self.title, self.detail, self.choices, row(*buttons), margin=10)))
         self.choices.taken.connect(deciding.take)
-        for signal in (state.selection_changed, deciding.choices_changed):
+        for signal in (state.selection_changed, state.sheet_changed, deciding.choices_changed):
             signal.connect(self._show)
+        # One key takes the selection through nothing, a stroke and the next suggestion: lay out the last.
+        state.selection_changed.connect(self._lay_out, Qt.ConnectionType.QueuedConnection)
+
+    def _lay_out(self) -> None:
+        item = self._state.current
+        self._pages.setCurrentIndex(1 if item else 0)
+        self._accept.setText("Next  ⏎" if isinstance(item, Stroke) else "Accept  ⏎")
+        self._discard.setText("Delete" if isinstance(item, Stroke) else "Reject")
 
     def _show(self) -> None:
         state, item = self._state, self._state.current
-        self._pages.setCurrentIndex(1 if item else 0)
         if item and state.footage:
-            clock, span = clock_of(state.footage, roughly=True), item.span
+            clock, span = self._clock_of(state.footage), item.span
             seconds = clock.real_seconds(span.end) - clock.real_seconds(span.begin)
             status = item.origin.capitalize() if isinstance(item, Stroke) else f"Suggested, {item.score:.0%}"
             many = len(state.selection) > 1
@@ -55,9 +65,13 @@ class Inspector(QFrame):
             player = state.footage.player(item.player) if len(state.footage.active_players) > 1 else None
             facts = player.name if player else "", status, f"{span.begin}–{span.end - 1}", f"{seconds:.2f} s"
             self.detail.setText(" · ".join(filter(None, facts)))
-            self._accept.setText("Next  ⏎" if isinstance(item, Stroke) else "Accept  ⏎")
-            self._discard.setText("Delete" if isinstance(item, Stroke) else "Reject")
             self.choices.update()
+
+    def _clock_of(self, footage: Footage) -> Clock:
+        """A variable rate's times come from the disk, so they are kept."""
+        if footage != self._timed or self._clock.times is None:
+            self._timed, self._clock = footage, clock_of(footage, roughly=True)
+        return self._clock
 
 
 class _Choices(QWidget):
@@ -71,7 +85,11 @@ class _Choices(QWidget):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self.taken.emit(int(event.position().y()) // self._pitch)
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.taken.emit(int(event.position().y()) // self._pitch)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """The first click has moved the review on, so a second would label something unseen."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
         state, colours, middle = self._state, theme.colours, Qt.AlignmentFlag.AlignVCenter
@@ -95,10 +113,8 @@ class _Choices(QWidget):
                     painter.drawRoundedRect(QRectF(line).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
                 painter.setPen(QColor(colours.text))
                 room = words.width() - (0 if score is None else 36)
-                painter.drawText(words, middle, self.fontMetrics().elidedText(label.name, _ELIDE, room))
+                name = self.fontMetrics().elidedText(label.name, Qt.TextElideMode.ElideMiddle, room)
+                painter.drawText(words, middle, name)
                 if score is not None:
                     painter.setPen(QColor(colours.muted))
                     painter.drawText(words, middle | Qt.AlignmentFlag.AlignRight, f"{score:.0%}")
-
-
-_ELIDE = Qt.TextElideMode.ElideMiddle

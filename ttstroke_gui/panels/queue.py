@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QListView, QSizePolicy
 from ttstroke_core.domain.sheet import Sheet
 from ttstroke_core.editing.queue import Case, Order, Reason
 from ttstroke_gui.annotate.review import Review
+from ttstroke_gui.panels.line import Line
 from ttstroke_gui.state import State
 from ttstroke_gui.theme import theme
 from ttstroke_gui.widgets import ROOT, Index, button, column, row, text, tip
@@ -28,7 +29,7 @@ class QueuePanel(QFrame):
     def __init__(self, state: State, review: Review) -> None:
         super().__init__()
         self._state, self._review, self._model = state, review, _Cases(state)
-        self.heading, self.hint = text("", "heading"), text("", "muted", wrap=True)
+        self.heading, self.hint = Line("heading"), text("", "muted", wrap=True)
         self.toggle = button("", review.toggle)
         self.order = QComboBox()
         self.order.addItems(list(Order))
@@ -51,7 +52,8 @@ class QueuePanel(QFrame):
 
     def _outdate(self) -> None:
         self._model.sheets.clear()
-        self.view.viewport().update()
+        if self._model.cases:
+            self.view.viewport().update()
 
     def _show(self) -> None:
         review, case = self._review, self._review.case

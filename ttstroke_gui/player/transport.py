@@ -91,6 +91,7 @@ class Transport(QFrame):
         self._length = text(role="muted")
         self._length.setMinimumWidth(1)
         self._play = IconButton("play-fill", "Play or pause (Space)", playback.toggle)
+        self._playing = False
         self._loop = occasional(IconButton("repeat", "Looping; click to stop", lambda: state.set_loop(None)))
         self._sound = occasional(IconButton("speaker-high", "Sound on or off", speaker.toggle))
         self._speed = QComboBox()
@@ -113,7 +114,8 @@ class Transport(QFrame):
             row(buttons, self._speed, self._loop, None, *place, None, self._extras, self._sound, margin=4)
         )
         state.frame_changed.connect(self._show_place)
-        state.playback_changed.connect(self._show_playback)
+        # Going to the next in the queue pauses and plays at once, which should change no button.
+        state.playback_changed.connect(self._show_playback, Qt.ConnectionType.QueuedConnection)
         screening.changed.connect(self._show_video)
         speaker.changed.connect(self._show_video)
         self._show_video()
@@ -143,7 +145,9 @@ class Transport(QFrame):
 
     def _show_playback(self) -> None:
         speed = abs(self._state.speed) or self._playback.pace
-        self._play.show_icon("pause-fill" if self._state.speed else "play-fill")
+        if self._playing != bool(self._state.speed):
+            self._playing = not self._playing
+            self._play.show_icon("pause-fill" if self._playing else "play-fill")
         self._speed.setCurrentIndex(min(range(len(SPEEDS)), key=lambda at: abs(SPEEDS[at] - speed)))
         self._loop.setVisible(self._state.loop is not None)
 

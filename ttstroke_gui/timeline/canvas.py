@@ -32,7 +32,7 @@ class Canvas(pg.GraphicsView):
         self._below, self._people = RangeLane(view), list[Lane]()
         self._cast: object = None  # whom the people's lanes were made for
         self._arranged: list[Lane] = []
-        self._frame = 0
+        self._frame, self._player = 0, view.state.player
         super().__init__(background=theme.colours.panel)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setAccessibleName("Timeline")
@@ -47,7 +47,7 @@ class Canvas(pg.GraphicsView):
             signal.connect(self._redraw)
         for signal in (state.sheet_changed, state.project_changed):
             signal.connect(self._recast)
-        state.mode_changed.connect(self._redraw)
+        state.mode_changed.connect(self._follow_mode)
         state.playback_changed.connect(self.viewport().update)
         state.frame_changed.connect(self._move_playhead)
         Stills.shared().arrived.connect(self._take_stills)
@@ -139,6 +139,14 @@ class Canvas(pg.GraphicsView):
         self.setBackground(QColor(theme.colours.panel))
         for lane in (*self._above, *self._people, self._below):
             lane.redraw()
+
+    def _follow_mode(self) -> None:
+        if self._player != self._state.player:
+            self._player = self._state.player
+            for lane in (*self._above, *self._people):
+                if isinstance(lane, ScoreLane | ClassLane | StrokeLane):
+                    lane.redraw()
+        self.viewport().update()  # The I mark is drawn over the lanes.
 
     def _take_stills(self, fingerprint: str) -> None:
         if self.view.footage and self.view.footage.fingerprint == fingerprint:
