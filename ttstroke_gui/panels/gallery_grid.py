@@ -3,16 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import (
-    QEvent,
-    QModelIndex,
-    QPersistentModelIndex,
-    QRectF,
-    QSize,
-    QStringListModel,
-    Qt,
-    QTimer,
-)
+from PySide6.QtCore import QEvent, QRectF, QSize, QStringListModel, Qt, QTimer
 from PySide6.QtGui import QColor, QHideEvent, QImage, QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -21,8 +12,8 @@ from ttstroke_core.domain.stroke import Stroke
 from ttstroke_gui.player.stills import Stills
 from ttstroke_gui.theme import theme
 from ttstroke_gui.timeline.painting import draw_player, small_font, write
+from ttstroke_gui.widgets import Index
 
-Index = QModelIndex | QPersistentModelIndex
 WIDTH, MARGIN, CAPTION = 190, 6, 32
 PICTURE_HEIGHT = 240  # of the whole frame, from which a player's region is cut
 RATE = 30

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QWidget
 
 from ttstroke_core.domain.span import Span
 from ttstroke_core.editing import operations
-from ttstroke_gui.actions import Action
 from ttstroke_gui.player.stills import Stills
 from ttstroke_gui.state import State
 from ttstroke_gui.theme import theme
@@ -38,12 +37,10 @@ class Filmstrip(QWidget):
         self.setAccessibleName("Frames around the boundaries")
         self._loupe = _Loupe(self, state)
         state.selection_changed.connect(self._look_again)
-        theme.changed.connect(self.update)
+        for signal in (theme.changed, state.labels_changed, state.videos_changed):
+            signal.connect(self.update)
         state.video_opened.connect(self._reset)
         Stills.shared().arrived.connect(self._take_stills)
-
-    def commands(self) -> list[Action]:
-        return []
 
     @property
     def step(self) -> int:
@@ -91,7 +88,7 @@ class Filmstrip(QWidget):
         state, tile = self._state, self._tile_at(event.position())
         if event.button() == Qt.MouseButton.LeftButton and tile and (item := state.current):
             if (span := _moved(item.span, tile)) != item.span:
-                state.edit("Move boundary", operations.correct(item, state.me, span=span))
+                state.edit("Move a boundary", operations.correct(item, state.me, span=span))
             if not state.speed:
                 state.seek(tile.frame)
 

@@ -5,6 +5,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from ttstroke_core.video.clock import Clock
+from ttstroke_gui.player.transport import time_text
 from ttstroke_gui.theme import theme
 from ttstroke_gui.timeline.lane import Lane
 from ttstroke_gui.timeline.scale import Scale
@@ -47,17 +48,9 @@ def ticks(scale: Scale, clock: Clock) -> tuple[list[tuple[int, str]], list[int]]
         step, parts = by_frames[0]
         frames = range(span.begin // step * step, span.end, step)
         small = list(range(frames.start, span.end, step // parts))
-        return [(frame, _time(clock.seconds(frame), 3)) for frame in frames], small
+        return [(frame, time_text(clock.seconds(frame))) for frame in frames], small
     step, parts = next((s for s in SECOND_STEPS if s[0] * clock.fps >= apart), SECOND_STEPS[-1])
     seconds = np.arange(clock.seconds(span.begin) // step * step, clock.seconds(span.end), step / parts)
     small = clock.nearest(seconds).tolist()
-    return [
-        (frame, _time(time, 0)) for frame, time in zip(small[::parts], seconds[::parts], strict=True)
-    ], small
-
-
-def _time(seconds: float, decimals: int) -> str:
-    minutes, rest = divmod(round(seconds, decimals), 60)
-    hours, minutes = divmod(int(minutes), 60)
-    end = f"{rest:0{3 + decimals if decimals else 2}.{decimals}f}"
-    return f"{hours}:{minutes:02}:{end}" if hours else f"{minutes}:{end}"
+    times = (time_text(time).removesuffix(".000") for time in seconds[::parts])
+    return list(zip(small[::parts], times, strict=True)), small
