@@ -16,10 +16,12 @@ from ttstroke_gui.analysis.view import AnalysisView
 from ttstroke_gui.annotate.undoing import Undoing
 from ttstroke_gui.detect import Detect
 from ttstroke_gui.dialogs.commands import CommandList
+from ttstroke_gui.dialogs.dialog import confirm
 from ttstroke_gui.dialogs.exporting import Exporter
 from ttstroke_gui.dialogs.importing import Importer
 from ttstroke_gui.dialogs.label_editor import LabelEditor
 from ttstroke_gui.dialogs.reproduce import Reproduce
+from ttstroke_gui.drop_window import DropWindow
 from ttstroke_gui.keymap import Keymap
 from ttstroke_gui.launcher import Launcher
 from ttstroke_gui.notices import Notices
@@ -31,7 +33,7 @@ from ttstroke_gui.retrain import Retrain
 from ttstroke_gui.state import State
 from ttstroke_gui.status import StatusBar
 from ttstroke_gui.theme import theme
-from ttstroke_gui.widgets import DropWindow, column, confirm, framed
+from ttstroke_gui.widgets import column, framed
 from ttstroke_gui.workbench import Workbench
 
 TOOLS = "undo", "redo", None, "import", "detect", "review", "retrain", "export", None, "keys"

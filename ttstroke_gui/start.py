@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QApplication, QLabel, QListWidget, QListWidgetItem
 
 from ttstroke_core.storage.folder import is_project
 from ttstroke_gui.actions import Action
+from ttstroke_gui.drop_window import DropWindow
 from ttstroke_gui.memory import recent_projects
 from ttstroke_gui.theme import theme
-from ttstroke_gui.widgets import DropWindow, button, column, empty_state, framed, row, text
+from ttstroke_gui.widgets import button, column, empty_state, framed, row, text
 
 
 class StartScreen(DropWindow):

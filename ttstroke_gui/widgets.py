@@ -1,21 +1,16 @@
 """Small widgets and layouts that every part uses."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from html import escape
-from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, Qt, QTimer, SignalInstance
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
-    QDialog,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
-    QMainWindow,
-    QMessageBox,
     QPushButton,
     QToolButton,
     QVBoxLayout,
@@ -96,92 +91,6 @@ def empty_state(title: str, advice: str) -> QFrame:
     for line in lines:
         line.setAlignment(Qt.AlignmentFlag.AlignCenter)
     return framed(column(None, *lines, None, margin=16))
-
-
-def confirm(parent: QWidget, question: str, verb: str) -> bool:
-    box = QMessageBox(
-        QMessageBox.Icon.Question, "TTStroke", question, QMessageBox.StandardButton.Cancel, parent
-    )
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    yes = box.addButton(verb, QMessageBox.ButtonRole.AcceptRole)
-    box.exec()
-    return box.clickedButton() is yes
-
-
-class Dialog(QDialog):
-    """A titled dialog that is deleted once closed. It takes and returns the keyboard itself, as nothing
-    else does on a display with no window manager."""
-
-    def __init__(self, parent: QWidget, title: str) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(title)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-
-    def lay_out(self, *parts: QWidget | QLayout | None, go: QPushButton) -> None:
-        """The parts, then Cancel and the button that Enter presses."""
-        self.setLayout(column(*parts, row(None, button("Cancel", self.reject), go), margin=16, spacing=12))
-        go.setDefault(True)
-
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        if self.isModal() and (parent := self.parentWidget()):
-            QTimer.singleShot(0, self, self.activateWindow)
-            self.finished.connect(parent.activateWindow)
-
-
-class DropWindow(QMainWindow):
-    """A window that takes files and folders dropped on it."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.setAcceptDrops(True)
-
-    def present(self) -> None:
-        self.show()
-        self.activateWindow()
-
-    def dropped(self, paths: Sequence[Path]) -> None:
-        raise NotImplementedError
-
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        # Copy, so that a file manager never removes what was dropped.
-        event.setDropAction(Qt.DropAction.CopyAction)
-        event.accept()
-        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        QTimer.singleShot(0, self, lambda: self.dropped(paths))
-
-
-class LazyPanel(QFrame):
-    """Calls `refresh` a moment after any of its signals, and only while it is on screen."""
-
-    def __init__(self, *signals: SignalInstance, delay: int = 80) -> None:
-        super().__init__()
-        self.setProperty("role", "panel")
-        self._outdated = True
-        self._timer = QTimer(self, singleShot=True, interval=delay)
-        self._timer.timeout.connect(self._catch_up)
-        for signal in signals:
-            signal.connect(self.outdate)
-
-    def refresh(self) -> None:
-        raise NotImplementedError
-
-    def outdate(self) -> None:
-        self._outdated = True
-        if not self._timer.isActive():
-            self._timer.start()
-
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        self._catch_up()
-
-    def _catch_up(self) -> None:
-        if self._outdated and self.isVisible():
-            self._outdated = False
-            self.refresh()
 
 
 def _filled(layout: Layout, items: tuple[QWidget | QLayout | None, ...], margin: int, spacing: int) -> Layout:

@@ -9,8 +9,9 @@ from ttstroke_core.analysis.study.topics import TOPICS
 from ttstroke_core.domain.footage import Footage, Split
 from ttstroke_core.domain.span import Span
 from ttstroke_gui.analysis.analyst import Question
+from ttstroke_gui.dialogs.dialog import Dialog
 from ttstroke_gui.state import State
-from ttstroke_gui.widgets import Dialog, button, column, row, text, tip
+from ttstroke_gui.widgets import button, column, row, text, tip
 
 PROJECT, VIDEO, SELECTION, CHOSEN = "Whole project", "Open video", "Selected stretch", "Chosen videos…"
 EVERYONE = "All players"

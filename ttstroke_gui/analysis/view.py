@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 from ttstroke_gui.actions import Action, Menu
 from ttstroke_gui.analysis.trail import Trail
+from ttstroke_gui.panels.lazy import LazyPanel
 from ttstroke_gui.state import State
-from ttstroke_gui.widgets import LazyPanel, column
+from ttstroke_gui.widgets import column
 
 if TYPE_CHECKING:
     from ttstroke_gui.analysis.page import AnalysisPage

@@ -5,8 +5,9 @@ from PySide6.QtWidgets import QCheckBox, QSpinBox
 from ttstroke_core.domain.sheet import Sheet
 from ttstroke_core.editing import bulk
 from ttstroke_core.wording import count
+from ttstroke_gui.dialogs.dialog import Dialog
 from ttstroke_gui.state import State
-from ttstroke_gui.widgets import Dialog, button, row, text
+from ttstroke_gui.widgets import button, row, text
 
 
 class AcceptAbove(Dialog):

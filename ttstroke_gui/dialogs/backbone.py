@@ -14,7 +14,8 @@ from ttstroke_core.ml.quick.backbone_folder import (
     choose_folder,
     chosen_folder,
 )
-from ttstroke_gui.widgets import Dialog, button, row, text
+from ttstroke_gui.dialogs.dialog import Dialog
+from ttstroke_gui.widgets import button, row, text
 
 
 class BackboneDialog(Dialog):

@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout
 from ttstroke_core.domain.options import Method, Rule, RunOptions, Task
 from ttstroke_core.ml.networks.specs import SPECS
 from ttstroke_core.storage.models import Models
+from ttstroke_gui.dialogs.dialog import Dialog
 from ttstroke_gui.state import State
-from ttstroke_gui.widgets import Dialog, button, text
+from ttstroke_gui.widgets import button, text
 
 Choice = TypeVar("Choice", bound=StrEnum)
 

@@ -13,10 +13,11 @@ from ttstroke_core.formats.catalogue import EXPORTS, Format
 from ttstroke_core.names import unused
 from ttstroke_core.wording import first_few
 from ttstroke_gui.actions import Action, Menu
+from ttstroke_gui.dialogs.dialog import Dialog
 from ttstroke_gui.jobs import Job
 from ttstroke_gui.settings import settings, text_setting
 from ttstroke_gui.state import State
-from ttstroke_gui.widgets import Dialog, button, row, text
+from ttstroke_gui.widgets import button, row, text
 
 if TYPE_CHECKING:
     from ttstroke_core.jobs.exporting import Exported

@@ -13,10 +13,11 @@ from ttstroke_core.formats.findings import Question
 from ttstroke_core.jobs.importing import Choices, Kind, Plan, gather, make_plan
 from ttstroke_core.jobs.importing.delivery import Delivery
 from ttstroke_core.wording import listed
+from ttstroke_gui.dialogs.dialog import Dialog
 from ttstroke_gui.dialogs.label_mapping import LabelMapping
 from ttstroke_gui.jobs import Job
 from ttstroke_gui.state import State
-from ttstroke_gui.widgets import Dialog, button, text, tip
+from ttstroke_gui.widgets import button, text, tip
 
 _KINDS = {
     "Strokes, unless a model's": None,

@@ -19,10 +19,11 @@ from ttstroke_core.editing.change import Change, EditLabels
 from ttstroke_core.editing.label_keys import check_keys, codes
 from ttstroke_core.errors import TTStrokeError
 from ttstroke_core.wording import count
+from ttstroke_gui.dialogs.dialog import Dialog
 from ttstroke_gui.dialogs.label_picker import pick_label
 from ttstroke_gui.state import State
 from ttstroke_gui.theme import theme
-from ttstroke_gui.widgets import Dialog, button, column, row, text
+from ttstroke_gui.widgets import button, column, row, text
 
 FACETS = "type", "hand", "technique"
 NAME, KEYS = 0, 1

@@ -21,9 +21,10 @@ from ttstroke_core.domain.options import Recipe
 from ttstroke_core.errors import TTStrokeError
 from ttstroke_core.ml.networks.specs import PAPER_SIZE, Size
 from ttstroke_gui.actions import Action, Menu
+from ttstroke_gui.dialogs.dialog import Dialog
 from ttstroke_gui.jobs import Job
 from ttstroke_gui.state import State
-from ttstroke_gui.widgets import Dialog, button, column, row, text
+from ttstroke_gui.widgets import button, column, row, text
 
 if TYPE_CHECKING:
     from ttstroke_core.jobs.reproduce.run import Reproduction

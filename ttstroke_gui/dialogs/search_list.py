@@ -14,8 +14,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from ttstroke_gui.dialogs.dialog import Dialog
 from ttstroke_gui.theme import theme
-from ttstroke_gui.widgets import Dialog, column
+from ttstroke_gui.widgets import column
 
 _LIST_KEYS = Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown
 

@@ -13,9 +13,10 @@ from ttstroke_core.jobs.retrain.run import forecast
 from ttstroke_core.ml.networks.specs import PAPER_SIZE, SPECS, Size
 from ttstroke_core.storage.models import Models
 from ttstroke_core.wording import duration
+from ttstroke_gui.dialogs.dialog import Dialog
 from ttstroke_gui.jobs import Job
 from ttstroke_gui.state import State
-from ttstroke_gui.widgets import Dialog, button, text
+from ttstroke_gui.widgets import button, text
 
 PAUSE_MS = 400
 _TASKS = {

@@ -14,9 +14,10 @@ from ttstroke_core.wording import count
 from ttstroke_gui.actions import Action, Page
 from ttstroke_gui.dialogs.label_picker import pick_label
 from ttstroke_gui.panels.gallery_grid import Exhibit, Grid
+from ttstroke_gui.panels.lazy import LazyPanel
 from ttstroke_gui.state import State
 from ttstroke_gui.theme import theme
-from ttstroke_gui.widgets import LazyPanel, button, column, empty_state, framed, row, text, tip
+from ttstroke_gui.widgets import button, column, empty_state, framed, row, text, tip
 
 IN_ORDER, DOUBTFUL, SHORTEST, LONGEST = ORDERS = (
     "In order",

@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING
 
+from ttstroke_gui.panels.lazy import LazyPanel
 from ttstroke_gui.retrain import Retrain
 from ttstroke_gui.state import State
-from ttstroke_gui.widgets import LazyPanel, column
+from ttstroke_gui.widgets import column
 
 if TYPE_CHECKING:
     from ttstroke_gui.panels.model_list import ModelList

@@ -17,10 +17,11 @@ from PySide6.QtWidgets import (
 
 from ttstroke_core.domain.stroke import Stroke
 from ttstroke_core.editing.operations import Item
+from ttstroke_gui.panels.lazy import LazyPanel
 from ttstroke_gui.state import State
 from ttstroke_gui.theme import theme
 from ttstroke_gui.timeline.painting import shortenings
-from ttstroke_gui.widgets import ROOT, Index, LazyPanel, column, empty_state, tip
+from ttstroke_gui.widgets import ROOT, Index, column, empty_state, tip
 
 Role = Qt.ItemDataRole
 LABEL, FIRST, LAST, PLAYER, STATUS = range(5)

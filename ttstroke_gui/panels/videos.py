@@ -11,10 +11,11 @@ from ttstroke_core.domain.sheet import Sheet
 from ttstroke_core.names import is_there
 from ttstroke_core.wording import count
 from ttstroke_gui.actions import Action, Menu
+from ttstroke_gui.panels.lazy import LazyPanel
 from ttstroke_gui.panels.video_menu import VideoMenu
 from ttstroke_gui.state import State
 from ttstroke_gui.theme import theme
-from ttstroke_gui.widgets import ROOT, Index, LazyPanel, column, empty_state, row, text, tip
+from ttstroke_gui.widgets import ROOT, Index, column, empty_state, row, text, tip
 
 
 class VideoList(LazyPanel):

@@ -1,0 +1,44 @@
+"""What every dialog has in common."""
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import (
+    QDialog,
+    QLayout,
+    QMessageBox,
+    QPushButton,
+    QWidget,
+)
+
+from ttstroke_gui.widgets import button, column, row
+
+
+def confirm(parent: QWidget, question: str, verb: str) -> bool:
+    box = QMessageBox(
+        QMessageBox.Icon.Question, "TTStroke", question, QMessageBox.StandardButton.Cancel, parent
+    )
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    yes = box.addButton(verb, QMessageBox.ButtonRole.AcceptRole)
+    box.exec()
+    return box.clickedButton() is yes
+
+
+class Dialog(QDialog):
+    """A titled dialog that is deleted once closed. It takes and returns the keyboard itself, as nothing
+    else does on a display with no window manager."""
+
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+    def lay_out(self, *parts: QWidget | QLayout | None, go: QPushButton) -> None:
+        """The parts, then Cancel and the button that Enter presses."""
+        self.setLayout(column(*parts, row(None, button("Cancel", self.reject), go), margin=16, spacing=12))
+        go.setDefault(True)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if self.isModal() and (parent := self.parentWidget()):
+            QTimer.singleShot(0, self, self.activateWindow)
+            self.finished.connect(parent.activateWindow)
