@@ -34,7 +34,7 @@ class Action:
     page: Page | None = None  # its keys work only while this page is on screen
     repeat: bool = False  # whether holding the key repeats it
     checked: Callable[[], bool] | None = None
-    enabled: Callable[[], bool] = lambda: True
+    enabled: Callable[[], bool] | None = None
 
 
 class Part(Protocol):

@@ -1,6 +1,7 @@
 """Turns the parts' commands into menus and keys, which a person can rebind."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
@@ -27,7 +28,8 @@ class Keymap(QObject):
         self._actions: dict[str, QAction] = {}
         self._menus = {menu: window.menuBar().addMenu(menu.value) for menu in Menu}
         self._waiting: list[Action] = []  # asked for while the first video was still being read
-        for signal in (state.page_changed, state.mode_changed, state.playback_changed, state.project_changed):
+        state.page_changed.connect(partial(self._update, everything=True))
+        for signal in (state.mode_changed, state.playback_changed, state.project_changed):
             signal.connect(self._update)
         for signal in (state.video_opened, state.file_jobs.changed):
             signal.connect(self._catch_up, Qt.ConnectionType.QueuedConnection)
@@ -59,7 +61,7 @@ class Keymap(QObject):
 
     def finish(self) -> None:
         """Call once the window is on screen and has all its commands."""
-        self._update()
+        self._update(everything=True)
         self._recolour()
         self._window.windowHandle().installEventFilter(Keyboard(self._window, self))
 
@@ -115,9 +117,11 @@ class Keymap(QObject):
         self[command].setShortcuts([QKeySequence(key) for key in keys if key])
         self[command].setToolTip(tip(f"{self.commands[command].text}   {self.describe(command)}".strip()))
 
-    def _update(self) -> None:
-        for command, action in self:
-            action.setEnabled(self.applies(command) and command.enabled())
+    def _update(self, *, everything: bool = False) -> None:
+        """Most commands change only with the page, and this runs several times for each key."""
+        for command in (c for c in self.commands.values() if everything or c.enabled or c.checked):
+            action = self[command.id]
+            action.setEnabled(self.applies(command) and (not command.enabled or command.enabled()))
             if command.checked:
                 action.setChecked(command.checked())
 

@@ -17,6 +17,7 @@ from ttstroke_core.storage.models import Models
 from ttstroke_core.wording import first_few
 from ttstroke_gui.actions import Action, Menu
 from ttstroke_gui.detect import Detect
+from ttstroke_gui.dialogs.backbone import BackboneDialog
 from ttstroke_gui.dialogs.train import TrainDialog
 from ttstroke_gui.jobs import Job
 from ttstroke_gui.panels.verdict_banner import VerdictBanner
@@ -45,6 +46,7 @@ class Retrain(QObject):
             Action("train-with", "Train with…", self.ask, Menu.MODEL, ("Ctrl+Shift+R",)),
             Action("roll-back", "Roll back to the previous model", self.roll_back, Menu.MODEL),
             Action("import-model", "Import a model…", self.ask_file, Menu.MODEL),
+            Action("backbone", "Backbone…", lambda: BackboneDialog(self._state.window).open(), Menu.MODEL),
         ]
 
     @property

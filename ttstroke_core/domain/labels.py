@@ -48,6 +48,11 @@ class LabelSet:
     def __len__(self) -> int:
         return len(self.labels)
 
+    @property
+    def sole(self) -> str | None:
+        """In a set of one label, its id: a drawn stroke has no other to choose from."""
+        return self.labels[0].id if len(self) == 1 else None
+
     def get(self, label_id: str | None) -> Label | None:
         """The label that has, or has absorbed, this id."""
         return self._by_id.get(label_id or "")

@@ -56,7 +56,10 @@ def extent(items: Sequence[Item]) -> Span:
 
 def mark(annotations: Annotations, spans: Iterable[Span], kind: MarkKind, player: str | None) -> Edit:
     """Add ranges, joined with those of their kind that they touch."""
-    old = {m.span: m for m in annotations.marks if m.kind is kind and m.player == player}
+    if not (spans := union(spans)):
+        return Edit()
+    near = (m for m in annotations.marks if m.span.begin <= spans[-1].end and m.span.end >= spans[0].begin)
+    old = {m.span: m for m in near if m.kind is kind and m.player == player}
     new = dict.fromkeys(union([*spans, *old]))
     gone = tuple(m for span, m in old.items() if span not in new)
     return Edit(gone, tuple(Mark(span, kind, player) for span in new if span not in old))

@@ -45,12 +45,9 @@ class Drawing:
             state.select(twins[:1])
             state.say("There is already a stroke on exactly these frames.")
             return
-        only = state.labels.labels[0].id if len(state.labels) == 1 else None
-        state.edit("Draw a stroke", operations.draw(span, state.me, state.player, only))
-        state.say(
-            f"A stroke from frame {span.begin} to {span.end - 1}."
-            + ("" if only else " A digit or / labels it.")
-        )
+        state.edit("Draw a stroke", operations.draw(span, state.me, state.player, state.labels.sole))
+        advice = "" if state.labels.sole else " A digit or / labels it."
+        state.say(f"A stroke from frame {span.begin} to {span.end - 1}.{advice}")
 
     def set_first(self) -> None:
         self._reshape(lambda span: (self._state.frame, span.end))

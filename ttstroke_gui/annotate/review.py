@@ -177,8 +177,9 @@ class Review(QObject):
         state, current = self._state, self._state.current
         if not (state.reviewing and state.footage and current) or (self.case and self.case.item == current):
             return
-        here = state.footage.id, current
-        at = next((n for n, case in enumerate(self.cases) if (case.video, case.item) == here), None)
+        here, begin = (state.footage.id, current), current.span.begin
+        near = ((n, case) for n, case in enumerate(self.cases) if case.span.begin == begin)
+        at = next((n for n, case in near if (case.video, case.item) == here), None)
         if at is not None or not (self.case and self.case.span.overlap(current.span)):
             self.at, self.case = (self.at, None) if at is None else (at, self.cases[at])
             move_loop(state, current.span)

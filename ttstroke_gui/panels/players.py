@@ -13,7 +13,6 @@ from ttstroke_core.editing.players import add_player, remove_player, update_play
 from ttstroke_core.errors import TTStrokeError
 from ttstroke_core.jobs.players import store_players
 from ttstroke_gui.actions import Action, Menu, Page
-from ttstroke_gui.dialogs.backbone import BackboneDialog
 from ttstroke_gui.jobs import Job
 from ttstroke_gui.panels.player_boxes import PlayerBoxes
 from ttstroke_gui.player.panel import PlayerPanel
@@ -57,12 +56,11 @@ class PlayerRegions(QFrame):
         self._show()
 
     def commands(self) -> list[Action]:
-        boxes, state = self.boxes, self._state
+        boxes = self.boxes
         return [
             Action(
                 "players", "Correct the players", self.toggle, Menu.MODEL, ("Ctrl+P",), page=Page.ANNOTATE
             ),
-            Action("backbone", "Backbone…", lambda: BackboneDialog(state.window).open(), Menu.MODEL),
             Action(
                 "show-players", "Show the players", self._show_or_hide, Menu.VIEW, checked=lambda: boxes.shown
             ),

@@ -86,9 +86,10 @@ class Draw(Sweep):
 
     def drop(self) -> None:
         state = self.state
-        only = state.labels.labels[0].id if len(state.labels) == 1 else None
         for stroke in self.view.draft or ():
-            state.edit("Draw a stroke", operations.draw(stroke.span, state.me, self._player, only))
+            state.edit(
+                "Draw a stroke", operations.draw(stroke.span, state.me, self._player, state.labels.sole)
+            )
 
 
 class Reshape(Snapping):
