@@ -100,6 +100,11 @@ def test_a_verdict_needs_more_than_chance():
     assert verdict(strokes, everything + shifted(strokes, 50), everything).outcome is Outcome.WORSE
 
 
+@pytest.mark.parametrize(("new", "promotes"), [(["chop"] * 4, False), (["lob"] + ["chop"] * 3, True)])
+def test_a_model_that_gets_nothing_right_never_replaces_one_that_works(new, promotes):
+    assert judge_classification([Question("a", "lob")] * 4, new, ["lob"] * 4).promotes == promotes
+
+
 def test_each_class_gets_its_own_verdict_in_words():
     questions = [Question("a", "lob")] * 6 + [Question("a", "chop", echo=True)]
     judged = judge_classification(questions, ["lob"] * 7, ["chop"] * 7)

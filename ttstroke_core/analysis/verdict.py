@@ -11,6 +11,7 @@ from ttstroke_core.domain.record import ClassVerdict, Outcome, Score, Verdict
 
 SURE = 1.645  # standard errors; chance alone goes this far in one direction one time in twenty
 FEWEST = 5  # differences; four that all go one way still do so by chance one time in sixteen
+ROUT = 3  # strokes that the old model got right, if the new one gets none
 BOUNDARY = 0.25  # what a boundary outside the tolerance costs, where a miss or a false alarm costs 1
 
 
@@ -48,7 +49,7 @@ def judge_detection(new: Scoring, old: Scoring | None, labels: LabelSet) -> Verd
         return verdict
     gains = [before - after for before, after in zip(_costs(old), _costs(new), strict=True)]
     gains += [1] * _unshared(old, new) + [-1] * _unshared(new, old)
-    return replace(verdict, outcome=outcome(gains), old=_detection_score(old))
+    return _unless_routed(replace(verdict, outcome=outcome(gains), old=_detection_score(old)))
 
 
 def judge_classification(
@@ -58,7 +59,7 @@ def judge_classification(
     classes = [question.label for question in questions]
     after = [float(true != answer) for true, answer in zip(classes, new, strict=True)]
     before = None if old is None else [float(t != answer) for t, answer in zip(classes, old, strict=True)]
-    return Verdict(
+    verdict = Verdict(
         Task.CLASSIFICATION,
         _outcome_at(range(len(classes)), after, before),
         strokes=len(questions),
@@ -68,6 +69,13 @@ def judge_classification(
         old=None if before is None else Score(before.count(0)),
         classes=_by_class(classes, after, before),
     )
+    return _unless_routed(verdict)
+
+
+def _unless_routed(verdict: Verdict) -> Verdict:
+    """A model that gets nothing right must not replace one that works, however few the strokes."""
+    routed = verdict.old and verdict.old.right >= ROUT and not verdict.new.right
+    return replace(verdict, outcome=Outcome.WORSE) if routed else verdict
 
 
 def _class_of(pair: Pair, labels: LabelSet) -> str:
