@@ -2,6 +2,7 @@ from dataclasses import astuple, replace
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
 
 from tests import samples
 from tests.figures import film
@@ -89,6 +90,18 @@ def test_a_click_picks_the_player_to_rename_or_ignore(qtbot, bar, state):
     assert len(bar.warnings) == 2
     bar.drag((0.25, 0.5), (0.25, 0.5))
     assert bar.name.text() == "Left" and not bar.ignore.isEnabled() and not bar.remove.isEnabled()
+
+
+def test_typing_after_a_click_renames_the_player_and_runs_no_command(qtbot, window):
+    state, picture = window.state, window.workbench.player.picture
+    state.edit_video("Players", state.footage, players=PLAYERS)
+    qtbot.waitUntil(lambda: picture.shot is not None)
+    press("Ctrl+P")
+    box = picture.box
+    qtbot.mouseClick(picture, LEFT, pos=QPoint(round(box.x() + 0.75 * box.width()), round(box.center().y())))
+    press(*"TIMO")
+    QTest.keyClick(window.windowHandle(), Qt.Key.Key_Return)
+    assert state.footage.players[1].name == "timo" and not state.sheet.strokes
 
 
 def test_removing_a_player_takes_suggestions_but_never_strokes(bar, state):

@@ -47,10 +47,12 @@ class PlayerBoxes:
         picture: PictureView,
         picked: Callable[[str], None],
         moved: Callable[[Player], None],
+        clicked: Callable[[], None],
     ) -> None:
         self.shown, self.editing = True, False
         self.selected: str | None = None
-        self._state, self._picture, self._picked, self._moved = state, picture, picked, moved
+        self._state, self._picture = state, picture
+        self._picked, self._moved, self._clicked = picked, moved, clicked
         self._grip: Grip | None = None
         self._draft: Player | None = None
 
@@ -87,6 +89,8 @@ class PlayerBoxes:
             self.let_go()
             if (event.position() - grip.start).manhattanLength() > 2:
                 self._moved(draft)
+            else:
+                self._clicked()
         self._picture.update()
         return True
 

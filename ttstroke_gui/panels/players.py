@@ -30,7 +30,8 @@ class PlayerRegions(QFrame):
         super().__init__()
         self.setProperty("role", "panel")
         self._state, self._picture = state, panel.picture
-        self.boxes = PlayerBoxes(state, panel.picture, self._select, partial(self._update, "Move a player"))
+        moved = partial(self._update, "Move a player")
+        self.boxes = PlayerBoxes(state, panel.picture, self._select, moved, self._offer_name)
         self.boxes.shown = text_setting(_SHOWN) != "no"
         self.name, self.ignore = QLineEdit(maxLength=60), QCheckBox("Ignore")
         self.name.setFixedWidth(130)
@@ -101,6 +102,10 @@ class PlayerRegions(QFrame):
         self.name.setModified(False)
         self._show()
 
+    def _offer_name(self) -> None:
+        self.name.setFocus()
+        self.name.selectAll()
+
     def _show(self) -> None:
         footage = self._state.footage
         if not self._player:
@@ -135,6 +140,7 @@ class PlayerRegions(QFrame):
         if footage := self._state.footage:
             self._state.do(add_player(footage))
             self._select(self._state.project.video(footage.id).players[-1].id)
+            self._offer_name()
 
     def _remove(self) -> None:
         if (footage := self._state.footage) and (player := self._player):
