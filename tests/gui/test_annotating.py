@@ -220,6 +220,20 @@ def test_keys_can_be_rebound_and_are_remembered(qtbot, window, launcher):
     assert window.state.in_point == 33
 
 
+def test_the_label_editor_removes_all_labels_at_once_unless_one_is_in_use(qtbot, window):
+    state = window.state
+    draw(window, 10, 19)
+    press("1")
+    window.keys["labels"].trigger()
+    editor = dialog(qtbot)
+    press("Ctrl+A")
+    editor.remove()
+    assert len(state.labels) == 20 and "is on 1 stroke" in editor.problem.text()
+    window.keys["undo"].trigger()
+    editor.remove()
+    assert len(state.labels) == 0
+
+
 def test_the_label_editor_renames_and_merges_undoably(qtbot, window):
     state = window.state
     draw(window, 10, 19)

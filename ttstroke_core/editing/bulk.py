@@ -1,5 +1,6 @@
 """Changes that reach across videos, each undone in one step."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -40,7 +41,7 @@ def merge_labels(project: Project, source: Label, target: Label) -> Change:
     return Change(f"Merge {source.name} into {target.name}", tuple(steps))
 
 
-def uses(project: Project, label: Label) -> int:
-    """How many strokes, of any annotator, carry this label."""
+def uses(project: Project) -> Counter[str | None]:
+    """How many strokes, of any annotator, carry each label."""
     sets = (project.annotations(v.id, name) for v in project.videos for name in project.annotators(v.id))
-    return sum(stroke.label == label.id for annotations in sets for stroke in annotations.strokes)
+    return Counter(stroke.label for annotations in sets for stroke in annotations.strokes)

@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import replace
+from functools import reduce
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -41,7 +42,7 @@ class LabelEditor(Dialog):
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setDefaultSectionSize(23)
-        self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.table.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.mirror = QCheckBox("A mirrored stroke keeps its label, so training may flip the picture")
         self.problem = text("", "danger", wrap=True)
         buttons = {
@@ -95,11 +96,15 @@ class LabelEditor(Dialog):
             self._state.do(bulk.merge_labels(self._state.project, source, target))
 
     def remove(self) -> None:
-        if label := self.label:
-            if uses := bulk.uses(self._state.project, label):
-                self.problem.setText(f"{label.name} is on {count(uses, 'stroke')}. Merge it into another.")
-            else:
-                self._change("Remove a label", self._labels.without(label.id))
+        chosen = [self._labels.labels[at] for at in sorted({i.row() for i in self.table.selectedIndexes()})]
+        uses = bulk.uses(self._state.project)
+        if used := next((label for label in chosen if uses[label.id]), None):
+            self.problem.setText(
+                f"{used.name} is on {count(uses[used.id], 'stroke')}. Merge it into another."
+            )
+        else:
+            left = reduce(LabelSet.without, (label.id for label in chosen), self._labels)
+            self._change(f"Remove {count(len(chosen), 'label')}", left)
 
     def _fill(self) -> None:
         self._labels = labels = self._state.labels
