@@ -68,7 +68,7 @@ class Trail(QAbstractListModel):
         label = None if isinstance(place.what, Span) else place.what.label
         if role == Qt.ItemDataRole.DecorationRole:
             return theme.swatch(labels, label)
-        where = f"{place.footage.name} · {place.span.begin:,}–{place.span.end:,}"
+        where = f"{place.footage.name} · {place.span.begin:,}–{place.span.end - 1:,}"
         lines = (
             [labels.name_of(label), where, place.remark] if label else [place.remark or "No label", where, ""]
         )

@@ -124,9 +124,10 @@ def listing(title: str, places: Sequence[Place], labels: LabelSet, note: str = "
         footage, what, remark = places[at]
         label, player = (None, None) if isinstance(what, Span) else (what.label, what.player)
         who = player_names(footage).get(player, "")
-        return footage.name, places[at].span.begin, places[at].span.end, labels.name_of(label), who, remark
+        span = places[at].span
+        return footage.name, span.begin, span.end - 1, labels.name_of(label), who, remark
 
-    columns = "Video", "Begin", "End", "Label", "Player", "Remark"
+    columns = "Video", "First", "Last", "Label", "Player", "Remark"
     return Table(
         f"{title} ({len(places):,})", columns, len(places), row, lambda at: [places[at]], note, places
     )

@@ -27,7 +27,7 @@ def changes(study: Study) -> Iterator[Figure]:
                 before, after = study.name_of(old.label), study.name_of(new.label)
                 moved, renamed = old.span != new.span, before != after
                 kinds.append(_kind(moved, renamed))
-                remark = f"{kinds[-1]}: was {before}, {old.span.begin} to {old.span.end}"
+                remark = f"{kinds[-1]}: was {before}, {old.span.begin} to {old.span.end - 1}"
                 places.append(Place(video.footage, new, remark))
                 shifts += [(video, Place(video.footage, old), new.span)] * moved
                 names += [(before, after)] * renamed
