@@ -16,7 +16,6 @@ from ttstroke_gui.analysis.view import AnalysisView
 from ttstroke_gui.annotate.undoing import Undoing
 from ttstroke_gui.detect import Detect
 from ttstroke_gui.dialogs.commands import CommandList
-from ttstroke_gui.dialogs.dialog import confirm
 from ttstroke_gui.dialogs.exporting import Exporter
 from ttstroke_gui.dialogs.importing import Importer
 from ttstroke_gui.dialogs.label_editor import LabelEditor
@@ -118,8 +117,7 @@ class MainWindow(DropWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.state.play(0)
-        question = f"Some edits could not be saved. {self.state.saver.problem}\n\nClose and lose them?"
-        if not self.state.saver.now() and not confirm(self, question, "Lose edits"):
+        if not self.state.saver.now() and not self.notices.may_lose_edits():
             event.ignore()
             return
         memory.remember(self, self.state)

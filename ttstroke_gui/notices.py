@@ -3,14 +3,20 @@
 from collections.abc import Callable
 from pathlib import Path
 from textwrap import shorten
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QFrame, QSizePolicy
 
+from ttstroke_core.jobs.locate import prefer
 from ttstroke_core.storage.rescue import save_elsewhere
 from ttstroke_gui.actions import Action, Menu
+from ttstroke_gui.dialogs.dialog import confirm
 from ttstroke_gui.state import State
 from ttstroke_gui.widgets import IconButton, button, column, framed, row, text
+
+if TYPE_CHECKING:
+    from ttstroke_gui.main_window import MainWindow
 
 MOST_MESSAGES, MOST_LINES, MOST_CHARACTERS = 3, 6, 600
 
@@ -18,7 +24,7 @@ MOST_MESSAGES, MOST_LINES, MOST_CHARACTERS = 3, 6, 600
 class Notices(QFrame):
     cleared = Signal()
 
-    def __init__(self, state: State, open_path: Callable[[Path], object]) -> None:
+    def __init__(self, state: State, open_path: Callable[[Path], "MainWindow | None"]) -> None:
         super().__init__()
         self._state, self._open_path = state, open_path
         self.messages: list[str] = []
@@ -34,6 +40,7 @@ class Notices(QFrame):
             banner.hide()
         self.setLayout(column(self._alarm, self._notice, spacing=1))
         state.warned.connect(self.add)
+        state.resolved.connect(self.remove)
         state.saver.trouble.connect(self._show_trouble)
 
     def commands(self) -> list[Action]:
@@ -43,20 +50,32 @@ class Notices(QFrame):
         ]
 
     def add(self, message: str) -> None:
-        self.messages = [*(old for old in self.messages if old != message), message][-MOST_MESSAGES:]
-        lines = "\n".join(self.messages).splitlines()[-MOST_LINES:]
-        self._words.setText("\n".join(shorten(line, MOST_CHARACTERS, placeholder="…") for line in lines))
-        self._notice.show()
+        self._show([*(old for old in self.messages if old != message), message][-MOST_MESSAGES:])
+
+    def remove(self, message: str) -> None:
+        self._show([old for old in self.messages if old != message])
 
     def dismiss(self) -> None:
-        self.messages.clear()
-        self._notice.hide()
+        self._show([])
 
     def move_to(self, folder: Path) -> None:
         """Carry on in a copy that has every edit."""
-        copy = save_elsewhere(self._state.project, folder)
+        lacking = save_elsewhere(self._state.project, folder)
+        prefer(folder)
         self._state.saver.close()
-        self._open_path(copy.folder)
+        if (window := self._open_path(folder)) and lacking:
+            window.state.warn(lacking)
+
+    def may_lose_edits(self) -> bool:
+        advice = "To keep them, cancel and choose Save elsewhere."
+        return confirm(
+            self, f"Some edits could not be saved. {self._state.saver.problem}\n\n{advice}", "Lose edits"
+        )
+
+    def _show(self, messages: list[str]) -> None:
+        self.messages, lines = messages, "\n".join(messages).splitlines()[-MOST_LINES:]
+        self._words.setText("\n".join(shorten(line, MOST_CHARACTERS, placeholder="…") for line in lines))
+        self._notice.setVisible(bool(messages))
 
     def _clear(self) -> None:
         self.dismiss()

@@ -44,6 +44,7 @@ class State(QObject):
     page_changed = Signal()
     said = Signal(str)
     warned = Signal(str)
+    resolved = Signal(str)  # a warning that no longer holds
 
     def __init__(self, project: Project, window: QWidget) -> None:
         super().__init__(window)

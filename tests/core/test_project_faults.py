@@ -19,17 +19,23 @@ from tests.exchange import project_with, put, strokes, write
 from tests.samples import draw
 from tests.videos import make_video
 from ttstroke_core.analysis.curves import Curve
+from ttstroke_core.domain.card import ModelCard
 from ttstroke_core.domain.footage import Player
+from ttstroke_core.domain.options import RunOptions, Task
+from ttstroke_core.domain.record import Record
 from ttstroke_core.domain.run import Run
 from ttstroke_core.domain.span import Span
 from ttstroke_core.domain.stroke import Mark, MarkKind, Suggestion
 from ttstroke_core.editing.edit import Edit
 from ttstroke_core.errors import FileError, TTStrokeError
 from ttstroke_core.formats.catalogue import Format
+from ttstroke_core.jobs.detect import detect_project
 from ttstroke_core.jobs.exporting import export
 from ttstroke_core.jobs.locate import project_for
+from ttstroke_core.progress import SILENT
 from ttstroke_core.storage import codec
 from ttstroke_core.storage.curves import load_curves, save_curves
+from ttstroke_core.storage.models import Models
 from ttstroke_core.storage.project import Project
 from ttstroke_core.storage.rescue import save_elsewhere
 from ttstroke_core.storage.stored import WRITERS_REMEMBERED
@@ -106,6 +112,23 @@ def test_a_file_removed_while_open_comes_back(project, edited):
     assert strokes(Project(project.folder)) == [FIRST]
 
 
+@pytest.mark.parametrize("pattern", ["labels.json", "videos/*", "annotations/*/*"])
+def test_a_file_removed_while_closed_comes_back_unless_its_snapshots_went_too(project, pattern):
+    removed = list(project.folder.glob(pattern))
+    for path in removed:
+        path.unlink()
+    again = Project(project.folder)
+    assert strokes(again) == [FIRST] and "was missing" in again.files.warnings[0]
+    again.save()
+    assert not Project(project.folder).files.warnings and any(path.exists() for path in removed)
+
+    shutil.rmtree(project.folder / "snapshots")
+    for path in removed:
+        path.unlink(missing_ok=True)
+    again = Project(project.folder)
+    assert not again.videos or strokes(again) != [FIRST]
+
+
 @pytest.mark.parametrize("old_snapshots", [True, False])
 def test_damage_never_takes_an_open_project_back_in_time(project, tmp_path, old_snapshots):
     old = shutil.copytree(project.folder / "snapshots", tmp_path / "old")
@@ -173,8 +196,9 @@ def test_a_video_whose_project_is_newer_does_not_get_an_empty_one(tmp_path):
     assert project_for(make_video(tmp_path / "b.mp4", 5, seed=1)).folder != project.folder
 
 
-def test_what_a_kill_left_half_written_is_cleared_once_it_is_old(project):
-    old, fresh = (write(project.folder / f"models/.partial-{n}.safetensors", "half") for n in "ab")
+@pytest.mark.parametrize("place", ["models", "."])
+def test_what_a_kill_left_half_written_is_cleared_once_it_is_old(project, place):
+    old, fresh = (write(project.folder / f"{place}/.partial-{n}.safetensors", "half") for n in "ab")
     os.utime(old, (0, 0))
     Project(project.folder)
     assert (old.exists(), fresh.exists()) == (False, True)
@@ -190,6 +214,17 @@ def test_an_export_names_a_video_that_was_replaced(tmp_path, ttstroke):
     assert "swapped.mp4" in said and "kept.mp4" not in said
 
 
+def test_detection_names_a_missing_video_even_if_its_motion_is_cached(tmp_path):
+    project = project_for(path := make_video(tmp_path / "a.mp4", 30))
+    detect = partial(
+        detect_project, project, [project.add_video(probe(path)).id], RunOptions(), progress=SILENT
+    )
+    assert detect() == []
+    path.unlink()
+    (problem,) = detect()
+    assert str(path) in problem
+
+
 def test_a_videos_path_cannot_lead_an_export_outside_its_folder(project, tmp_path):
     for video, path in zip(project.videos, ("/x/y/z/../../a.mp4", "/x/y/../a.mp4"), strict=True):
         project.update_video(video.id, partial(replace, path=Path(path), relative=""))
@@ -203,9 +238,19 @@ def test_saving_elsewhere_keeps_the_edits_when_the_old_folder_fails(project, tmp
 
     put(project, project.videos[0], [SECOND])
     monkeypatch.setattr(shutil, "copyfile", fail)
-    with pytest.raises(FileError, match="has your edits"):
-        save_elsewhere(project, tmp_path / "copy")
+    assert "lacks what could not be read" in save_elsewhere(project, tmp_path / "copy")
     assert strokes(Project(tmp_path / "copy")) == [FIRST, SECOND]
+
+
+def test_a_copy_of_a_project_that_is_gone_says_so_and_lists_no_model(project, tmp_path):
+    models = Models(project)
+    models.keep(record := Record(ModelCard("quick", (), 30), "Quick #1"))
+    models.use(record, list(Task))
+    project.save()
+    project.folder.rename(tmp_path / "moved")
+    assert "has no models" in save_elsewhere(project, tmp_path / "copy")
+    copy = Project(tmp_path / "copy")
+    assert strokes(copy) == [FIRST] and Models(copy).current(Task.DETECTION) is None
 
 
 def test_nothing_is_written_that_could_not_be_read_again(project, monkeypatch):

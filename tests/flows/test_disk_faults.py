@@ -7,6 +7,7 @@ import sys
 from contextlib import contextmanager
 
 import pytest
+from PySide6.QtCore import QTimer
 
 from tests.samples import draw
 from tests.windows import activate, dialog, press, settle, spans
@@ -74,15 +75,36 @@ def test_a_read_only_project_can_be_saved_elsewhere(qtbot, window, launcher, tmp
     assert saved(folder) == [(10, 21)]
 
 
-def test_closing_with_unsaved_edits_asks_first(qtbot, window, launcher, tmp_path):
-    from PySide6.QtCore import QTimer
-
+@pytest.mark.parametrize("key", ["Return", "Esc"])
+def test_closing_with_unsaved_edits_asks_first(qtbot, window, launcher, tmp_path, key):
     shutil.rmtree(window.state.project.folder)
     draw_by_keys(window, 10)
-    QTimer.singleShot(0, lambda: dialog(qtbot).reject())
+    QTimer.singleShot(0, lambda: dialog(qtbot) and press(key))
     assert not window.close()
     window.notices.move_to(tmp_path / "rescued")
     assert spans(launcher.window.state.sheet.strokes) == [(10, 21)]
+    assert "old folder cannot be read" in launcher.window.notices.messages[0]
+
+
+def test_a_video_opens_in_the_copy_that_its_work_went_on_in(qtbot, launcher, two_videos, tmp_path):
+    settle(qtbot, window := launcher.open(two_videos[0]))
+    window.notices.move_to(tmp_path / "copy")
+    launcher.show_start()
+    settle(qtbot, window := launcher.open(two_videos[0]))
+    assert window.state.project.folder == tmp_path / "copy"
+
+
+def test_the_warning_of_a_missing_video_goes_when_it_is_found(qtbot, launcher, two_videos, tmp_path):
+    for name in ("here", "there"):
+        (tmp_path / name).mkdir()
+    settle(qtbot, window := launcher.open(path := shutil.copy(two_videos[0], tmp_path / "here/a.mp4")))
+    launcher.show_start()
+    path.rename(tmp_path / "there/a.mp4")
+    settle(qtbot, window := launcher.open(window.state.project.folder))
+    assert any("could not be found" in message for message in window.notices.messages)
+    window.video_menu.find_missing(tmp_path / "there")
+    settle(qtbot, window)
+    assert not window.notices.messages
 
 
 def test_another_programs_edits_arrive_and_undo_spares_them(qtbot, window):

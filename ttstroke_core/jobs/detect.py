@@ -20,6 +20,7 @@ from ttstroke_core.jobs.pipeline import Pipeline
 from ttstroke_core.progress import Progress, Within
 from ttstroke_core.storage.curves import save_curves
 from ttstroke_core.storage.project import Project
+from ttstroke_core.video.probe import check_same
 from ttstroke_core.wording import count
 
 T = TypeVar("T")
@@ -54,6 +55,7 @@ def detect_project(
     for footage in footages:
         if not footage.trimmed:
             with passing_over(footage.path, problems):
+                check_same(footage)  # Cached features must not hide that it has gone.
                 job.find(footage, progress)
                 job.label(footage.id, playhead if footage is footages[0] else 0, progress)
     if clips := [footage for footage in footages if footage.trimmed]:
@@ -64,6 +66,7 @@ def detect_project(
             return problems
         for clip in progress.track("Labelling clips", clips):
             with passing_over(clip.path, problems):
+                check_same(clip)
                 job.label_clip(clip, Within(progress))
         progress.publish(RunNews(clips[0].id))
     return problems

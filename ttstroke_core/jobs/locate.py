@@ -1,18 +1,22 @@
 """Finding the project for a video or folder, and videos that have moved."""
 
+import json
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from ttstroke_core.atomic import write_bytes
 from ttstroke_core.domain.footage import Footage
 from ttstroke_core.errors import FileError
 from ttstroke_core.names import file_name, located, unused
-from ttstroke_core.places import projects_folder
+from ttstroke_core.places import projects_folder, state_folder
 from ttstroke_core.progress import SILENT, Progress
 from ttstroke_core.storage import codec
 from ttstroke_core.storage.folder import MARKER, is_project
 from ttstroke_core.storage.project import Project
 from ttstroke_core.video.files import find_videos, fingerprint, is_in_place, is_video
+
+_COPIES = "copies.json"
 
 
 def project_for(path: Path) -> Project:
@@ -39,6 +43,12 @@ def project_for(path: Path) -> Project:
     return Project(
         unused(projects_folder(), file_name(path.name if path.is_dir() else path.stem)), create=True
     )
+
+
+def prefer(copy: Path) -> None:
+    """From now on, opening a video finds this copy of its project, where the newest work is."""
+    with suppress(OSError):  # The disk may be the one that was full.
+        write_bytes(state_folder() / _COPIES, json.dumps([str(copy.resolve()), *_copies()]).encode())
 
 
 def relink(project: Project, near: Path | None = None, *, progress: Progress = SILENT) -> list[Footage]:
@@ -70,13 +80,19 @@ def _shared_tail(one: Path, other: Path) -> int:
 def _known_videos(mark: str) -> Iterator[tuple[Project, Footage]]:
     """A project that cannot be opened is passed over, unless it has the video with this fingerprint:
     an empty project in its place would look as if the labels were gone."""
-    for marker in sorted(projects_folder().glob(f"*/{MARKER}")):
+    for folder in filter(is_project, [*map(Path, _copies()), *sorted(projects_folder().glob("*"))]):
         try:
-            project = Project(marker.parent)
+            project = Project(folder)
             yield from ((project, video) for video in project.videos)
         except (FileError, OSError):
-            if any(_mentions(path, mark) for path in marker.parent.glob("videos/*.json")):
+            if any(_mentions(path, mark) for path in folder.glob("videos/*.json")):
                 raise
+
+
+def _copies() -> list[str]:
+    with suppress(OSError, ValueError):
+        return list(json.loads((state_folder() / _COPIES).read_bytes()))
+    return []
 
 
 def _mentions(path: Path, mark: str) -> bool:

@@ -37,7 +37,7 @@ def lies_in(folder: Path, path: Path) -> bool:
 def _contents(folder: Path) -> list[Path]:
     walks = (os.walk(folder / name) for name in _SUBFOLDERS)
     inner = [Path(parent, name) for walk in walks for parent, _, names in walk for name in names]
-    return [*(folder / name for name in _TOP_FILES), *inner]
+    return [*(folder / name for name in _TOP_FILES), *folder.glob(f"{PARTIAL_PREFIX}*"), *inner]
 
 
 def _keep_marker(path: Path, among_our_files: bool, warn: Callable[[str], None]) -> None:

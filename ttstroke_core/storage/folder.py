@@ -16,7 +16,7 @@ from ttstroke_core.storage.stored import Stored
 
 T = TypeVar("T")
 
-MARKER = "project.json"
+MARKER, MODELS = "project.json", "models"
 LOCK_SECONDS = 30
 
 
@@ -89,7 +89,9 @@ class Folder:
 
     def _listing(self, folder: str) -> set[str]:
         if folder not in self._listings:
-            self._listings.setdefault(folder, self._list(folder))
+            # A file that is left only as snapshots comes back, unless it is a model's, whose weights cannot.
+            kept = () if folder == MODELS else snapshots.names(self.path, folder)
+            self._listings.setdefault(folder, self._list(folder).union(kept))
         return self._listings[folder]
 
     def _list(self, folder: str) -> set[str]:

@@ -13,6 +13,11 @@ def folder_of(name: str) -> str:
     return f"snapshots/{name.removesuffix('.json')}"
 
 
+def names(project: Path, folder: str) -> list[str]:
+    """The stems of the files in one of a project's subfolders that have copies."""
+    return [path.name for path in (project / folder_of(folder)).glob("[!.]*")]
+
+
 def keep(folder: Path, data: bytes) -> None:
     """Keep this as the copy for the current ten minutes, so that the newest is always the last save."""
     moment = datetime.now(UTC)

@@ -39,6 +39,8 @@ class Stored(Generic[T]):
         self._lock = threading.Lock()
         self.merges = 0  # how often others' changes have come in since it was opened
         self._take_in()
+        if self.blank:
+            self._bring_back()
 
     @property
     def unsaved(self) -> bool:
@@ -115,19 +117,31 @@ class Stored(Generic[T]):
         """Whether it holds the last save that this program knows of."""
         return all(other.saves.get(writer, -1) >= count for writer, count in list(self._saves.items())[-1:])
 
-    def _restore(self, damage: Damaged) -> None:
+    def _latest_snapshot(self) -> tuple[bytes, Envelope[T]] | None:
         for copy in snapshots.newest_first(self._backups) if self._backups else ():
             with suppress(Damaged):
-                data = codec.read(copy)
-                if not self._is_continued_by(envelope := codec.decode(type(self._blank), data, copy)):
-                    break
-                with replacing(self.path) as scratch:  # A full disk must not leave the place empty.
-                    scratch.write_bytes(data)
-                    aside = snapshots.set_aside(self.path)
-                self._adopt(envelope)
-                self._stamp, self._digest, self._lost = _UNSEEN, hash(data), False
-                self._warn(f"{damage} It was kept as {aside.name}, and restored from its latest snapshot.")
-                return
+                return (data := codec.read(copy)), codec.decode(type(self._blank), data, copy)
+        return None
+
+    def _bring_back(self) -> None:
+        if snapshot := self._latest_snapshot():
+            self._adopt(snapshot[1])
+            self._lost = True
+            self._warn(
+                f"{self.path}: was missing, and is restored from its latest snapshot. "
+                f"To be rid of it, delete {self._backups} too."
+            )
+
+    def _restore(self, damage: Damaged) -> None:
+        if (snapshot := self._latest_snapshot()) and self._is_continued_by(snapshot[1]):
+            data, envelope = snapshot
+            with replacing(self.path) as scratch:  # A full disk must not leave the place empty.
+                scratch.write_bytes(data)
+                aside = snapshots.set_aside(self.path)
+            self._adopt(envelope)
+            self._stamp, self._digest, self._lost = _UNSEEN, hash(data), False
+            self._warn(f"{damage} It was kept as {aside.name}, and restored from its latest snapshot.")
+            return
         aside = snapshots.set_aside(self.path)
         self._stamp, self._lost = None, self._digest is not None
         outcome = (

@@ -14,11 +14,13 @@ from ttstroke_gui.widgets import button, column, row
 
 
 def confirm(parent: QWidget, question: str, verb: str) -> bool:
+    """Before something that cannot be undone. Enter and Esc both decline."""
     box = QMessageBox(
         QMessageBox.Icon.Question, "TTStroke", question, QMessageBox.StandardButton.Cancel, parent
     )
     box.setTextFormat(Qt.TextFormat.PlainText)
-    yes = box.addButton(verb, QMessageBox.ButtonRole.AcceptRole)
+    yes = box.addButton(verb, QMessageBox.ButtonRole.DestructiveRole)
+    box.setDefaultButton(QMessageBox.StandardButton.Cancel)
     box.exec()
     return box.clickedButton() is yes
 

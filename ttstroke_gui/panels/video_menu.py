@@ -19,7 +19,7 @@ from ttstroke_gui.widgets import caption
 class VideoMenu(QMenu):
     def __init__(self, state: State) -> None:
         super().__init__("V&ideo", state.window)
-        self._state = state
+        self._state, self._missing = state, ""
         self.aboutToShow.connect(self._fill)
 
     def commands(self) -> list[Action]:
@@ -44,10 +44,12 @@ class VideoMenu(QMenu):
         self._state.file_jobs.start(Job("Finding videos", work, self._report_missing))
 
     def _report_missing(self, missing: list[Footage]) -> None:
+        self._state.resolved.emit(self._missing)
         if missing:
             names = listed(video.name for video in missing)
             advice = "Their labels are safe. Use File > Find missing videos."
-            self._state.warn(f"{count(len(missing), 'video')} could not be found ({names}). {advice}")
+            self._missing = f"{count(len(missing), 'video')} could not be found ({names}). {advice}"
+            self._state.warn(self._missing)
         else:
             self._state.say("Every video has been found.")
 

@@ -15,6 +15,7 @@ from ttstroke_core.errors import FileError, TTStrokeError, passing_over
 from ttstroke_core.ml.networks.specs import SPECS
 from ttstroke_core.storage.project import Project
 from ttstroke_core.video.probe import check_same
+from ttstroke_core.wording import first_few
 
 if TYPE_CHECKING:
     from ttstroke_core.ml.model import Model
@@ -44,7 +45,7 @@ class Plan:
         fitting, self._guessed = lessons([s for s in self._sheets if s.footage.split is not Split.VALIDATION])
         validation, _ = lessons([s for s in self._sheets if s.footage.split is Split.VALIDATION])
         if not any(lesson.strokes for lesson in fitting):
-            raise TTStrokeError("\n".join([self._nothing_to_learn(), *self.problems[:3]]))
+            raise TTStrokeError(self._nothing_to_learn())
         self._file = project.files.open("held-out.json", HeldOut())
         self._choice = extended(self._file.value, fitting + validation)
         self.division = divide(fitting + validation, self._choice)
@@ -106,8 +107,10 @@ class Plan:
 
     def _nothing_to_learn(self) -> str:
         name = self.project.folder.name
+        if self.problems:
+            return f"{name} has no strokes in a video that can be read.\n{first_few(self.problems)}"
         kept_back = (v for v in self.project.videos if v.split in (Split.VALIDATION, Split.TEST))
-        if not self.problems and any(self.project.annotations(video.id).strokes for video in kept_back):
+        if any(self.project.annotations(video.id).strokes for video in kept_back):
             return f"{name} has strokes only in validation and test videos, which are never learnt from."
         return f"{name} has no strokes to learn from. Draw or accept about ten first."
 
