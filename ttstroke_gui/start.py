@@ -29,6 +29,7 @@ class StartScreen(DropWindow):
             self.buttons[action.id].setAutoDefault(True)
             for keys in action.keys:
                 QShortcut(QKeySequence(keys), self, action.run)
+        QShortcut(QKeySequence("Ctrl+Q"), self, self.close)
         self.problem = text("", "danger", wrap=True)
         left = column(
             row(logo, column(None, text("TTStroke", "display"), None), None, spacing=14),

@@ -27,6 +27,8 @@ def create_demo(folder: Path, progress: Progress = SILENT) -> Path:
     given = (replace(s, author="generated", made=now(), origin=Origin.IMPORTED) for s in strokes[:count])
     reviewed = Mark(Span(0, strokes[count].span.begin), MarkKind.REVIEWED)
     project.update_video(footage.id, lambda _: footage)
-    project.update_annotations(footage.id, login_name(), Edit(added=(*given, reviewed)).apply)
+    edit = Edit(added=(*given, reviewed))
+    for imported in (False, True):
+        project.update_annotations(footage.id, login_name(), edit.apply, imported)
     project.save()
     return project.folder

@@ -29,7 +29,10 @@ class Marking:
             span = take_in_mark(state) or Span(min(max(earlier, default=0), state.frame), state.frame + 1)
             edit = operations.mark(state.sheet.annotations, [span], MarkKind.REVIEWED, state.player)
             state.edit("Mark reviewed", edit)
-            state.say(f"Frames {span.begin} to {span.end - 1} are reviewed: all their strokes are marked.")
+            footage = state.sheet.footage
+            player = footage.player(state.player) if len(footage.active_players) > 1 else None
+            whose = f" for {player.name}. P switches player." if player else ": all their strokes are marked."
+            state.say(f"Frames {span.begin} to {span.end - 1} are reviewed{whose}")
 
     def unmark(self) -> None:
         """From the I mark, or else the whole "can't tell" or reviewed range under the playhead."""
@@ -41,4 +44,5 @@ class Marking:
                 span = chosen or next(iter(spans), Span(0, 0))
                 if edit := operations.unmark(annotations, span, kind, state.player):
                     state.edit("Unmark a range", edit)
+                    state.say(f"Frames {span.begin} to {span.end - 1} are no longer marked.")
                     return

@@ -37,6 +37,8 @@ class LossPlot(pg.PlotWidget):
         step = math.ceil(last / 10) if last <= 20 else 10 * math.ceil(last / 100)
         self.getAxis("bottom").setTickSpacing(levels=[(step, 0)])
         self.setXRange(1, last)
+        losses = [loss for e in epochs for loss in (e.train_loss, e.validation_loss) if loss is not None]
+        self.setYRange(0, 1.25 * max(filter(math.isfinite, losses), default=1))  # The legend needs the top.
 
     def _recolour(self) -> None:
         colours = theme.colours

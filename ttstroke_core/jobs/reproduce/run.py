@@ -28,8 +28,8 @@ class Reproduction:
 class _Titled(Progress):
     """Says which model each stage belongs to."""
 
-    def __init__(self, outer: Progress, title: str) -> None:
-        self._outer, self._title = outer, title
+    def __init__(self, outer: Progress, entry: Entry) -> None:
+        self._outer, self._title = outer, f"{entry.name} {entry.task}"
 
     def stage(self, title: str, total: float | None = None) -> None:
         self._outer.stage(f"{self._title}: {title}", total)
@@ -63,11 +63,11 @@ def reproduce(job: Reproduction, *, progress: Progress) -> tuple[str, tuple[str,
         if left:
             workspace.begin(job.overwrite)
     for entry in team.leaders([entry for entry in left if not entry.model_file.exists()]):
-        _train(entry, dataset.halves[entry.task].data, _Titled(progress, f"{entry.name} {entry.task}"))
+        _train(entry, dataset.halves[entry.task].data, _Titled(progress, entry))
     if not team.is_leader():
         return "", ()
     for entry in left:
-        _score(entry, job, dataset, _Titled(progress, f"{entry.name} {entry.task}"))
+        _score(entry, job, dataset, _Titled(progress, entry))
     if left or not (job.out / RESULTS).exists():
         write_report(job.out, str(job.settings), dataset, [entry.outcome() for entry in workspace.entries])
     workspace.tidy()
@@ -90,9 +90,9 @@ def _forecast(job: Reproduction, dataset: Dataset, left: list[Entry], progress: 
         return "This run has finished already."
     training = scoring = 0.0
     for entry in (entry for entry in left if entry.name != QUICK):
-        data = dataset.halves[entry.task].data
+        data, titled = dataset.halves[entry.task].data, _Titled(progress, entry)
         if job.overwrite or not entry.model_file.exists():
-            training += estimate_training(data, entry.options, None, progress)
+            training += estimate_training(data, entry.options, None, titled)
         videos = [x.footage for task in {entry.task, Task.DETECTION} for x in dataset.halves[task].scored]
         scoring += estimate_scoring(videos, entry.options, job.settings.exact, progress)
     return (
