@@ -31,7 +31,7 @@ class StopAt(Progress):
 
     def stage(self, title, total=None):
         self.said.append(title)
-        if title.startswith(self.title):
+        if title.startswith(self.title) and "Estimating" not in title:
             raise Cancelled
 
 
