@@ -12,7 +12,7 @@ from ttstroke_core.collector import collect_rarely
 from ttstroke_core.errors import explain
 from ttstroke_core.jobs.locate import project_for
 from ttstroke_core.log import report_fault
-from ttstroke_core.names import is_there, located
+from ttstroke_core.names import located
 from ttstroke_core.places import projects_folder
 from ttstroke_core.storage.folder import MARKER
 from ttstroke_core.storage.project import Project
@@ -81,7 +81,7 @@ class Launcher:
             if path.is_file() and not (window.state.footage and window.state.footage.path == path):
                 window.state.expect(path)
             window.importer.add([path, *more], ask=False)
-        elif any(not is_there(video.path) for video in project.videos):
+        elif project.lacks_videos:
             window.video_menu.find_missing()
         return window
 

@@ -1,6 +1,7 @@
 """Messages that stay above the picture without taking the keyboard."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from textwrap import shorten
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from ttstroke_core.jobs.locate import prefer
 from ttstroke_core.storage.rescue import save_elsewhere
 from ttstroke_gui.actions import Action, Menu
 from ttstroke_gui.dialogs.dialog import confirm
+from ttstroke_gui.jobs import Job
 from ttstroke_gui.state import State
 from ttstroke_gui.widgets import IconButton, button, column, framed, row, text
 
@@ -58,6 +60,16 @@ class Notices(QFrame):
     def dismiss(self) -> None:
         self._show([])
 
+    def copy_to(self, folder: Path) -> None:
+        """Make a backup, and stay here."""
+        state = self._state
+
+        def done(lacking: str | None) -> None:
+            tell = state.warn if lacking else state.say
+            tell(lacking or f"A copy is in {folder}. You are still working in the original.")
+
+        state.file_jobs.start(Job("The copy", partial(save_elsewhere, state.project, folder), done))
+
     def move_to(self, folder: Path) -> None:
         """Carry on in a copy that has every edit."""
         lacking = save_elsewhere(self._state.project, folder)
@@ -90,4 +102,4 @@ class Notices(QFrame):
         name = f"{self._state.project.folder.name} copy"
         folder, _ = QFileDialog.getSaveFileName(self, "Name the new project folder", str(Path.home() / name))
         if folder:
-            self.move_to(Path(folder))
+            (self.move_to if self._state.saver.problem else self.copy_to)(Path(folder))

@@ -87,8 +87,8 @@ class StatusBar(QStatusBar):
         self._fade.start()
 
     def _show_saving(self) -> None:
-        waiting = "Not saved" if self._state.saver.problem else "Saving…"
-        self.saved.setText(waiting if self._state.project.files.unsaved else "Saved")
+        usual = "Saving…" if self._state.project.files.unsaved else "Saved"
+        self.saved.setText("Not saved" if self._state.saver.problem else usual)
 
     def _show_mode(self) -> None:
         state, footage = self._state, self._state.footage

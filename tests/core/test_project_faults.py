@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -31,7 +32,7 @@ from ttstroke_core.errors import FileError, TTStrokeError
 from ttstroke_core.formats.catalogue import Format
 from ttstroke_core.jobs.detect import detect_project
 from ttstroke_core.jobs.exporting import export
-from ttstroke_core.jobs.locate import project_for
+from ttstroke_core.jobs.locate import prefer, project_for
 from ttstroke_core.progress import SILENT
 from ttstroke_core.storage import codec
 from ttstroke_core.storage.curves import load_curves, save_curves
@@ -127,6 +128,97 @@ def test_a_file_removed_while_closed_comes_back_unless_its_snapshots_went_too(pr
         path.unlink(missing_ok=True)
     again = Project(project.folder)
     assert not again.videos or strokes(again) != [FIRST]
+
+
+@pytest.mark.parametrize("open_meanwhile", [False, True])
+def test_an_older_copy_does_not_undo_an_earlier_days_work(project, open_meanwhile):
+    old = label_file(project).read_bytes()
+    put(project, project.videos[0], [SECOND])
+    project.save()
+    again = Project(project.folder)
+    assert not open_meanwhile or strokes(again) == [FIRST, SECOND]
+    label_file(project).write_bytes(old)
+    again.files.refresh()
+    assert strokes(again) == [FIRST, SECOND] and "older copy" in again.files.warnings[0]
+    again = Project(project.folder)
+    assert strokes(again) == [FIRST, SECOND] and not again.files.warnings
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_no_stroke_vanishes_among_two_windows_restarts_and_a_wayward_sync_client(project, seed):
+    chance, path = random.Random(seed), label_file(project)
+    windows, versions, drawn = [project, Project(project.folder)], [path.read_bytes()], [FIRST]
+    for frame in range(30, 70):
+        window = windows[at := chance.randrange(2)]
+        match chance.choice(["draw", "draw", "look", "restart", "older copy", "removal"]):
+            case "draw":
+                drawn.append((frame, frame + 1, "Lob"))
+                put(window, window.videos[0], drawn[-1:])
+                window.save()
+                versions.append(path.read_bytes())
+            case "look":
+                window.files.refresh()
+                window.save()
+            case "restart":
+                windows[at] = Project(project.folder)
+            case "older copy":
+                path.write_bytes(chance.choice(versions))
+            case "removal":
+                path.unlink(missing_ok=True)
+    assert strokes(Project(project.folder)) == drawn
+
+
+def test_a_snapshot_put_back_by_hand_stays(project):
+    (snapshot,) = project.folder.glob(f"snapshots/annotations/{project.videos[0].id}/*/*.json")
+    old = snapshot.read_bytes()
+    put(project, project.videos[0], [SECOND])
+    project.save()
+    label_file(project).write_bytes(old)
+    again = Project(project.folder)
+    assert strokes(again) == [FIRST] and not again.files.warnings
+
+
+def test_a_version_that_replaces_ours_while_closed_leaves_ours_beside_it(project):
+    other = Project(shutil.copytree(project.folder, project.folder.with_name("laptop")))
+    for each, stroke in ((project, SECOND), (other, (50, 60, "Lob"))):
+        put(each, each.videos[0], [stroke])
+        each.save()
+    shutil.copy(label_file(other), label_file(project))
+    again = Project(project.folder)
+    assert strokes(again) == [FIRST, (50, 60, "Lob")] and "another version" in again.files.warnings[0]
+    (aside,) = label_file(project).parent.glob("*.replaced-*")
+    aside.rename(aside.with_name("before the sync.json"))
+    kept = Project(project.folder).annotations(project.videos[0].id, "before the sync")
+    assert [stroke.span.begin for stroke in kept.strokes] == [10, 30]
+
+
+def test_conflict_copies_neither_take_the_lead_nor_add_a_video(project):
+    video, path = project.videos[0], label_file(project)
+    shutil.copy(path, path.with_name(f"Conflict copy of {path.name}"))
+    shutil.copy(
+        record := project.folder / f"videos/{video.id}.json", record.with_stem(f"{video.id} (conflict)")
+    )
+    put(project, video, [SECOND])
+    project.save()
+    again = Project(project.folder)
+    assert again.videos == project.videos and strokes(again) == [FIRST, SECOND]
+
+
+def test_a_video_finds_its_labels_whatever_became_of_its_project(tmp_path, ttstroke):
+    project = project_for(path := make_video(tmp_path / "a.mp4", 30))
+    put(project, video := project.add_video(probe(path)), [FIRST])
+    project.update_video(video.id, partial(replace, removed=True))
+    project.save()
+    (project.folder / "project.json").unlink()
+    assert project_for(path).folder == project.folder
+    ttstroke("import", project.folder, path)
+
+    save_elsewhere(Project(project.folder), copy := tmp_path / "copy")
+    prefer(copy)
+    path = path.rename(tmp_path / "b.mp4")
+    assert project_for(path).folder == copy
+    ttstroke("info", copy)
+    assert Project(copy).videos[0].path == path and strokes(Project(copy)) == [FIRST]
 
 
 @pytest.mark.parametrize("old_snapshots", [True, False])

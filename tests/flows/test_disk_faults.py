@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QFileDialog
 
 from tests.samples import draw
 from tests.windows import activate, dialog, press, settle, spans
@@ -92,6 +93,14 @@ def test_a_video_opens_in_the_copy_that_its_work_went_on_in(qtbot, launcher, two
     launcher.show_start()
     settle(qtbot, window := launcher.open(two_videos[0]))
     assert window.state.project.folder == tmp_path / "copy"
+
+
+def test_a_copy_of_a_sound_project_is_only_a_backup(qtbot, window, launcher, tmp_path, monkeypatch):
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "backup"), ""))
+    draw_by_keys(window, 10)
+    window.keys["copy"].trigger()
+    settle(qtbot, window)
+    assert launcher.window is window and saved(tmp_path / "backup") == [(10, 21)]
 
 
 def test_the_warning_of_a_missing_video_goes_when_it_is_found(qtbot, launcher, two_videos, tmp_path):

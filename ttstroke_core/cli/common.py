@@ -1,7 +1,7 @@
 """What the commands share: options, progress bars and the way they open a project."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,11 +40,16 @@ def progress_bars() -> Iterator[Progress]:
 
 @contextmanager
 def opened(path: Path, create: bool = False) -> Iterator["Project"]:
-    """A project that is saved on leaving, with any repairs reported."""
+    """A project whose moved videos are looked for. It is saved on leaving, with any repairs reported."""
     from ttstroke_core.storage.project import Project
 
     project = Project(path, create)
     try:
+        if project.lacks_videos:
+            from ttstroke_core.jobs.locate import relink
+
+            with suppress(OSError):  # A read-only project can still be read.
+                relink(project)
         yield project
         project.save()
     finally:

@@ -32,14 +32,16 @@ def project_for(path: Path) -> Project:
     if first is None:
         raise FileError(path, "holds no videos.")
     mark = fingerprint(first)
-    moved = None
+    moved, removed = [], []
     for project, video in _known_videos(mark):
-        if video.path.is_relative_to(path) or video.path == located(first):
+        if video.removed:
+            removed += [project] * (video.path == path and bool(project.annotators(video.id)))
+        elif video.path.is_relative_to(path) or video.path == located(first):
             return project
-        if video.fingerprint == mark and not video.path.exists():
-            moved = project
-    if moved:
-        return moved
+        elif video.fingerprint == mark and not video.path.exists():
+            moved.append(project)
+    if moved or removed:
+        return (moved or removed)[0]
     return Project(
         unused(projects_folder(), file_name(path.name if path.is_dir() else path.stem)), create=True
     )
@@ -83,7 +85,7 @@ def _known_videos(mark: str) -> Iterator[tuple[Project, Footage]]:
     for folder in filter(is_project, [*map(Path, _copies()), *sorted(projects_folder().glob("*"))]):
         try:
             project = Project(folder)
-            yield from ((project, video) for video in project.videos)
+            yield from ((project, video) for video in map(project.video, project.files.names("videos")))
         except (FileError, OSError):
             if any(_mentions(path, mark) for path in folder.glob("videos/*.json")):
                 raise

@@ -19,6 +19,7 @@ MAX_BYTES = 128 * 2**20
 MAX_VALUES = 5_000_000  # A stroke has about ten.
 
 _START = re.compile(rb'\s*\{\s*"format"\s*:\s*(\d+)')
+_SAVES = re.compile(rb'"saves": (\{[^{}]*\})')
 # By kind of value: stop at the first fault, bound numbers, and take a misspelt key for damage, or the next
 # save would drop what it holds.
 _RULES: dict[str, dict[str, Any]] = {
@@ -44,6 +45,7 @@ class Envelope(Generic[T]):
     format: int
     data: T
     saves: dict[str, int] = field(default_factory=dict)  # how many of each recent writer's edits it holds
+    snapshot: bool = False  # A live file that says so was put there by a person, on purpose.
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,20 @@ def encode(value: Any, saves: Mapping[str, int] | None = None) -> bytes:
         b'  "%b": %b' % (f.name.encode(), _field(getattr(value, f.name))) for f in fields(value)
     )
     return b'{"format": %d, "saves": %b, "data": {\n%b\n}}\n' % (FORMAT, to_json(saves or {}), lines)
+
+
+def as_snapshot(data: bytes) -> bytes:
+    return data.replace(b'"saves"', b'"snapshot": true, "saves"', 1)
+
+
+def saves_in(path: Path) -> dict[str, int]:
+    """A file's `saves`, without reading the rest; none if they cannot be made out."""
+    with suppress(OSError, ValidationError):
+        if path.is_file():
+            with path.open("rb") as file:
+                if found := _SAVES.search(file.readline(4096)):
+                    return dict(_adapter(dict[str, int]).validate_json(found[1]))
+    return {}
 
 
 def decode(kind: type[T], data: bytes | str, path: Path) -> Envelope[T]:

@@ -21,7 +21,8 @@ LOCK_SECONDS = 30
 
 
 def is_project(path: Path) -> bool:
-    return (path / MARKER).is_file()
+    """One that has lost its marker is still known by the snapshots of its videos' records."""
+    return (path / MARKER).is_file() or snapshots.any_in(path, "videos")
 
 
 class Folder:

@@ -50,13 +50,21 @@ class Project:
         videos = (self.video(video) for video in self.files.names("videos"))
         return sorted((video for video in videos if not video.removed), key=lambda v: (v.position, v.id))
 
+    @property
+    def lacks_videos(self) -> bool:
+        return not all(is_there(video.path) for video in self.videos)
+
     def video(self, video: str) -> Footage:
         """A video by id, with the path at which its file now lies."""
         stored = self._video_file(video).value
         if video not in self._located or self._located[video][0] is not stored:
             beside = Path(os.path.normpath(self.folder / stored.relative))
             path = beside if is_there(beside) else stored.path
-            self._located[video] = stored, replace(stored, id=video, path=path)
+            conflict_copy = stored.id != video and stored.id in self.files.names("videos")
+            self._located[video] = (
+                stored,
+                replace(stored, id=video, path=path, removed=stored.removed or conflict_copy),
+            )
         return self._located[video][1]
 
     def adopted(self, footage: Footage, place: int = 0) -> Footage:
@@ -91,7 +99,8 @@ class Project:
         sets = {name: self.annotations(video, name) for name in map(unquote, self._sets(video))}
         lead = self.video(video).lead
         working = (name for name, annotations in sets.items() if annotations)
-        return sorted(working, key=lambda name: (name != lead, sets[name].started, name))
+        # A conflict copy started when its original did, and has the longer name.
+        return sorted(working, key=lambda name: (name != lead, sets[name].started, len(name), name))
 
     def lead(self, video: str, default: str | None = None) -> str:
         """Whose labels are trained on, analysed and exported; `default` if nobody has started."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ttstroke_core.atomic import PARTIAL_PREFIX, replacing, write_bytes
 from ttstroke_core.errors import FileError
+from ttstroke_core.progress import SILENT, Progress
 from ttstroke_core.storage import codec, snapshots
 from ttstroke_core.storage.folder import MODELS, is_project
 from ttstroke_core.storage.project import Project
@@ -17,13 +18,14 @@ _GONE = (
 )
 
 
-def save_elsewhere(project: Project, folder: Path) -> str | None:
+def save_elsewhere(project: Project, folder: Path, *, progress: Progress = SILENT) -> str | None:
     """Make a new project with everything in memory, and whatever else can still be read from the old one.
 
     Returns a message if it lacks anything.
     """
     if folder.resolve().is_relative_to(project.folder) or (folder.exists() and any(folder.iterdir())):
         raise FileError(folder, "is not an empty folder outside the project. Choose another.")
+    progress.stage("Copying the project")
     for relative, value in project.files.values().items():
         if not relative.startswith(f"{MODELS}/"):  # A model's record is no use without its weights.
             write_bytes(folder / relative, data := codec.encode(value))

@@ -34,13 +34,12 @@ class Stored(Generic[T]):
         self._saves: dict[str, int] = {}
         self._written = 0
         self._lost = False  # whether the file has gone since it was read
+        self._chosen: int | None = None  # the digest of a snapshot that a person has put in its place
         self._digest: int | None = None
         self._stamp: tuple[int, int, int] | None = None
         self._lock = threading.Lock()
         self.merges = 0  # how often others' changes have come in since it was opened
-        self._take_in()
-        if self.blank:
-            self._bring_back()
+        self._catch_up()
 
     @property
     def unsaved(self) -> bool:
@@ -63,7 +62,7 @@ class Stored(Generic[T]):
 
     def sync(self) -> None:
         """Take in others' changes and write ours."""
-        self.merges += self._take_in()
+        self.merges += self._catch_up()
         with self._lock:
             value, count = self.value, len(self._updates)
         if self._lost or count > self._written:
@@ -86,6 +85,29 @@ class Stored(Generic[T]):
                 f"{folder}: no snapshot can be kept ({error.strerror}). The edits themselves are saved."
             )
 
+    def _catch_up(self) -> bool:
+        """Take in the file. Only its writer can make an update again, so others' are kept by the snapshot."""
+        latest = next(iter(snapshots.newest_first(self._backups)), None) if self._backups else None
+        kept = codec.saves_in(latest) if latest else {}  # Read first, as a writer saves the file first.
+        kept.pop(self._writer, None)
+        changed = self._take_in()
+        behind = not _continues(self._saves, kept)
+        if self._stamp is None and (behind or self.blank):
+            return self._bring_back() or changed
+        if latest and behind and self._saves and self._digest != self._chosen:
+            with suppress(Damaged):
+                self._settle_replacement(latest)
+                return True
+        return changed
+
+    def _settle_replacement(self, latest: Path) -> None:
+        if _continues(codec.decode(type(self._blank), codec.read(latest), latest).saves, self._saves):
+            self._restore(Damaged(self.path, "was replaced by an older copy of itself."))
+        elif aside := snapshots.save_from_rotation(latest, self.path):
+            self._warn(
+                f"{self.path}: was replaced by another version. The one before is kept as {aside.name}."
+            )
+
     def _take_in(self) -> bool:
         stamp = _stamp(self.path)
         if stamp is None:
@@ -98,7 +120,8 @@ class Stored(Generic[T]):
         changed = hash(data) != self._digest
         if changed:
             try:
-                self._adopt(codec.decode(type(self._blank), data, self.path))
+                self._adopt(theirs := codec.decode(type(self._blank), data, self.path))
+                self._chosen = hash(data) if theirs.snapshot else None
             except Damaged as damage:
                 self._restore(damage)
                 return True
@@ -108,33 +131,30 @@ class Stored(Generic[T]):
     def _adopt(self, theirs: Envelope[T]) -> None:
         with self._lock:
             # Enough later writers push this one off the list, which does not mean that its updates are gone.
-            crowded_out = len(theirs.saves) > WRITERS_REMEMBERED and self._is_continued_by(theirs)
+            crowded_out = len(theirs.saves) > WRITERS_REMEMBERED and _continues(theirs.saves, self._saves)
             written = theirs.saves.get(self._writer, self._written if crowded_out else 0)
             self.value = reduce(lambda value, change: change(value), self._updates[written:], theirs.data)
             self._saves, self._written = theirs.saves, written
 
-    def _is_continued_by(self, other: Envelope[T]) -> bool:
-        """Whether it holds the last save that this program knows of."""
-        return all(other.saves.get(writer, -1) >= count for writer, count in list(self._saves.items())[-1:])
-
-    def _latest_snapshot(self) -> tuple[bytes, Envelope[T]] | None:
+    def _latest_snapshot(self) -> Envelope[T] | None:
         for copy in snapshots.newest_first(self._backups) if self._backups else ():
             with suppress(Damaged):
-                return (data := codec.read(copy)), codec.decode(type(self._blank), data, copy)
+                return codec.decode(type(self._blank), codec.read(copy), copy)
         return None
 
-    def _bring_back(self) -> None:
+    def _bring_back(self) -> bool:
         if snapshot := self._latest_snapshot():
-            self._adopt(snapshot[1])
-            self._lost = True
+            self._adopt(snapshot)
+            self._digest, self._lost = None, True
             self._warn(
                 f"{self.path}: was missing, and is restored from its latest snapshot. "
                 f"To be rid of it, delete {self._backups} too."
             )
+        return snapshot is not None
 
     def _restore(self, damage: Damaged) -> None:
-        if (snapshot := self._latest_snapshot()) and self._is_continued_by(snapshot[1]):
-            data, envelope = snapshot
+        if (envelope := self._latest_snapshot()) and _continues(envelope.saves, self._saves):
+            data = codec.encode(envelope.data, envelope.saves)
             with replacing(self.path) as scratch:  # A full disk must not leave the place empty.
                 scratch.write_bytes(data)
                 aside = snapshots.set_aside(self.path)
@@ -148,6 +168,12 @@ class Stored(Generic[T]):
             "It is saved again from memory." if self._lost else "There is no snapshot to restore it from."
         )
         self._warn(f"{damage} It was kept as {aside.name}. {outcome}")
+
+
+def _continues(later: dict[str, int], earlier: dict[str, int]) -> bool:
+    """Whether a file with the `later` saves holds the `earlier` ones. A full list forgets its oldest."""
+    forgotten = list(earlier)[:-1] if len(later) > WRITERS_REMEMBERED else ()
+    return all(later[w] >= count if w in later else w in forgotten for w, count in earlier.items())
 
 
 def _unchanged(value: T) -> T:

@@ -78,17 +78,25 @@ class VideoMenu(QMenu):
         counted.setEnabled(bool(names))
         self.addSeparator()
         self.addAction("Find the file…", self._ask_folder)
-        self.addAction("Remove from the project", partial(change, f"Remove {footage.name}", removed=True))
+        self.addAction("Remove from the project", partial(self._remove, footage))
+
+    def _remove(self, footage: Footage) -> None:
+        self._state.edit_video(f"Remove {footage.name}", footage, removed=True)
+        self._state.say(
+            f"{footage.name} is removed. Undo, or importing it again, brings it back with its labels."
+        )
 
     def _ask_rate(self, footage: Footage) -> None:
         question = "Frames that the camera took each second\n(above the file's rate for slow motion):"
-        rate, given = QInputDialog.getDouble(self, "Capture rate", question, footage.capture_rate, 1, 2000, 3)
+        rate, given = QInputDialog.getDouble(
+            self._state.window, "Capture rate", question, footage.capture_rate, 1, 2000, 3
+        )
         if given and abs(rate - footage.capture_rate) > 0.001:
             self._state.edit_video("Change the capture rate", footage, capture_rate=rate)
 
     def _ask_name(self) -> None:
         state = self._state
-        name, given = QInputDialog.getText(self, "Your name", "Sign new strokes as:", text=state.me)
+        name, given = QInputDialog.getText(state.window, "Your name", "Sign new strokes as:", text=state.me)
         if given and (name := " ".join(name.split())[:40]):
             settings().setValue("annotator", name)
             state.me = name
