@@ -128,7 +128,7 @@ def test_suspects(tmp_path):
     found = [shown["Suspects"].places(0, bar) for bar in range(4)]
     assert [[place.what for place in places] for places in found[:3]] == [[again], [across], [blip]]
     assert [place.footage.name for place in found[3]] == ["a.mp4", "copy.mp4"]
-    assert rows(shown["Reviewed share"]) == [("Test", 0), ("No split", pytest.approx(25))]
+    assert rows(shown["Per cent reviewed"]) == [("Test", 0), ("No split", pytest.approx(25))]
 
 
 def test_a_model_is_scored_only_where_reviewed(project):
@@ -289,7 +289,7 @@ def test_every_number_leads_to_as_many_strokes(tmp_path, topic):
             if isinstance(chart, Lines) or chart.title in (
                 "Median duration by label",
                 "Rally length",
-                "Reviewed share",
+                "Per cent reviewed",
             ):
                 assert figure.places(one, other)
             else:

@@ -231,7 +231,7 @@ def test_the_label_editor_removes_all_labels_at_once_unless_one_is_in_use(qtbot,
     assert len(state.labels) == 20 and "is on 1 stroke" in editor.problem.text()
     window.keys["undo"].trigger()
     editor.remove()
-    assert len(state.labels) == 0
+    assert len(state.labels) == 0 and not state.labels.mirror_safe
 
 
 def test_the_label_editor_renames_and_merges_undoably(qtbot, window):

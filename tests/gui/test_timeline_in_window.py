@@ -43,13 +43,14 @@ def test_keys_work_after_a_click_on_the_timeline_but_not_during_a_drag(qtbot, wi
     assert spans(window) == []
 
 
-def test_the_context_menu_splits_at_the_playhead(window):
+@pytest.mark.parametrize(("playhead", "cut"), [(30, 30), (5, 40)])
+def test_the_context_menu_splits_at_the_playhead_or_else_at_the_click(window, playhead, cut):
     canvas = window.workbench.timeline.canvas
     window.state.select(())
-    window.state.seek(30)
-    canvas.customContextMenuRequested.emit(canvas.point(40, "strokes"))
+    window.state.seek(playhead)
+    canvas.customContextMenuRequested.emit(canvas.point(40.5, "strokes"))
     menu = QApplication.activePopupWidget()
     assert window.keys["split"] in menu.actions()
     window.keys["split"].trigger()
     menu.close()
-    assert spans(window) == [Span(20, 30), Span(30, 60)]
+    assert spans(window) == [Span(20, cut), Span(cut, 60)]

@@ -104,7 +104,8 @@ class LabelEditor(Dialog):
             )
         else:
             left = reduce(LabelSet.without, (label.id for label in chosen), self._labels)
-            self._change(f"Remove {count(len(chosen), 'label')}", left)
+            # With none left, the next labels are another set, which mirroring may not suit.
+            self._change(f"Remove {count(len(chosen), 'label')}", left or LabelSet())
 
     def _fill(self) -> None:
         self._labels = labels = self._state.labels

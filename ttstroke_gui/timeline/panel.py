@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QCursor
-from PySide6.QtWidgets import QFrame, QMenu, QStackedLayout
+from PySide6.QtWidgets import QApplication, QFrame, QMenu, QStackedLayout
 
 from ttstroke_core.editing.operations import extent
 from ttstroke_gui.actions import Action, Menu, Page
@@ -117,11 +117,15 @@ class TimelinePanel(QFrame):
         menu.popup(QCursor.pos())
 
     def _pop_up(self, point: QPoint) -> None:
+        if QApplication.mouseButtons() & ~Qt.MouseButton.RightButton:  # That click has abandoned a drag.
+            return
         if not (item := self._pointer.item_at(QPointF(point))):
             self._offer_lanes()
             return
         if item not in self._state.selection:
             self._state.select([item])
+        if self._state.frame not in item.span:
+            self._state.seek(int(self.view.scale.position(point.x())))
         window: Any = self._state.window
         menu = self._menu()
         for section in (("accept", "label", "discard"), ("split", "merge"), ("loop", "zoom-selection")):

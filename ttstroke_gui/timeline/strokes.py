@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen
 
 from ttstroke_core.domain.footage import Player
 from ttstroke_core.domain.stroke import Stroke, Suggestion
@@ -14,8 +14,8 @@ from ttstroke_gui.theme import theme
 from ttstroke_gui.timeline.blocks import Blocks, stacked
 from ttstroke_gui.timeline.edits import Draw, Move, Trim
 from ttstroke_gui.timeline.gestures import Gesture
-from ttstroke_gui.timeline.lane import Lane
-from ttstroke_gui.timeline.painting import CENTRE, draw_pixels, faded, ink_on, shortenings, write
+from ttstroke_gui.timeline.lane import GUTTER, Lane
+from ttstroke_gui.timeline.painting import CENTRE, draw_pixels, faded, ink_on, shortenings, small_font, write
 from ttstroke_gui.timeline.view import NOBODY, View
 
 NARROW = 14  # Pixels; anything narrower is drawn with all the others at once, as a plain bar.
@@ -165,6 +165,7 @@ class EditableLane(BlockLane):
         self.title = self.kind.capitalize()
         if len(view.players) > 1:
             name = self.player.name if self.player else "Anyone"
+            name = QFontMetrics(small_font()).elidedText(name, Qt.TextElideMode.ElideRight, GUTTER // 2)
             self.title = f"{name} · {self.kind}"
 
     def grip(self, point: QPointF) -> Gesture | None:

@@ -35,9 +35,9 @@ def health(study: Study) -> Iterator[Figure]:
         {
             "video" if len(study.videos) == 1 else "videos": f"{len(study.videos):,}",
             "reviewed": f"{_share(list(seconds.values())):.0%}",
-            "strokes": f"{len(strokes):,}",
+            "stroke" if len(strokes) == 1 else "strokes": f"{len(strokes):,}",
             "with no label": f"{unlabelled:,}",
-            "suspects": f"{len(everything):,}",
+            "suspect" if len(everything) == 1 else "suspects": f"{len(everything):,}",
         }
     )
     if strokes:
@@ -46,7 +46,7 @@ def health(study: Study) -> Iterator[Figure]:
     groups = list(splits.values())
     shares = [100 * _share([seconds[video] for video in group]) for group in groups]
     chart = Bars(
-        "Reviewed share", list(splits), [Series("Per cent", shares)], "Per cent of the footage", full=100
+        "Per cent reviewed", list(splits), [Series("Per cent", shares)], "Per cent of the footage", full=100
     )
     yield Plot(chart, lambda _, bar: _stretches(groups[bar]))
     kinds = list(suspects.values())
