@@ -99,6 +99,9 @@ def test_frames_after_a_damaged_stretch_keep_their_numbers(tmp_path, suffix):
         assert read_index(video[120]) == 120
         with pytest.raises(DamagedFrame, match="frame 68"):
             video[68]
+    with Video(path) as video:  # Where it begins is known without having met that frame.
+        video.decode(60)
+        assert video.damaged[0].begin == damaged.begin
 
 
 def test_a_truncated_video_keeps_its_length_and_names_what_is_gone(tmp_path):

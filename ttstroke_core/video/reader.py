@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from os import PathLike
 from pathlib import Path
 from typing import Self, SupportsIndex
@@ -17,7 +18,7 @@ from ttstroke_core.video.decoder import Decoder
 from ttstroke_core.video.files import fingerprint
 from ttstroke_core.video.opening import read_opening
 from ttstroke_core.video.pictures import Converter, Picture, Size, stretch
-from ttstroke_core.video.scan import index_of
+from ttstroke_core.video.scan import MOST_REORDERING, index_of
 
 _SLOWEST_SLOW_MOTION = 90  # A lower capture rate above the file's means frames dropped in poor light.
 
@@ -118,5 +119,13 @@ class Video:
         if frame is None or frame.is_corrupt:
             # Whatever follows is predicted from the damage, up to the next keyframe.
             end = self.index.key_frame(self.index.key_before(number) + 1)
-            self.damaged = union([*self.damaged, Span(number, max(end, number + 1))])
+            self.damaged = union([*self.damaged, Span(self._first_spoilt(number), max(end, number + 1))])
         return frame
+
+    def _first_spoilt(self, bad: int) -> int:
+        """FFmpeg's threads now and then hand over a patched-up frame unflagged, so look back without them."""
+        if any(bad - 1 in span for span in self.damaged):
+            return bad
+        with closing(Decoder(self.path, self.index, threads=1)) as decoder:
+            before = range(max(0, bad - MOST_REORDERING), bad)
+            return next((n for n in before if (frame := decoder.get(n)) is None or frame.is_corrupt), bad)

@@ -21,7 +21,7 @@ from ttstroke_core.video.opening import read_opening
 from ttstroke_core.video.sample_table import ROW, Rows, read_sample_table, too_long
 
 _MOST_PADDING = 128  # Bytes between two of Matroska's packets; more means that FFmpeg skipped something.
-_MOST_REORDERING = 16  # Frames.
+MOST_REORDERING = 16  # Frames.
 
 
 def index_of(path: Path, fingerprint: str, progress: Progress = SILENT) -> FrameIndex:
@@ -126,6 +126,6 @@ def _skipped_stamps(stamps: NDArray[np.int64], rows: Rows) -> NDArray[np.int64]:
     filled = [
         np.linspace(stamps[at], stamps[at + 1], round(steps[at] / usual) + 1)[1:-1].round().astype(np.int64)
         for at in np.flatnonzero(pause & (steps < usual * len(stamps) * 10))  # Longer is a garbled timestamp.
-        if np.abs(breaks - at).min() <= _MOST_REORDERING
+        if np.abs(breaks - at).min() <= MOST_REORDERING
     ]
     return np.concatenate([stamps[:0], *filled])
