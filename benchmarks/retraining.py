@@ -19,7 +19,6 @@ from statistics import median
 import av
 
 from benchmarks.footage import FOLDER
-from benchmarks.windows import wait_until
 from ttstroke_core.atomic import replacing
 from ttstroke_core.demo import write_practice_video
 from ttstroke_core.demo.script import write_script
@@ -79,8 +78,9 @@ def prepared(count: int, minutes: int, backbone: bool) -> Path:
 
 def timed(folder: Path, clicks: int, cold: bool) -> list[tuple[float, float]]:
     """For each click, when the window held the new model's boundaries, and all of its labels."""
-    from PySide6.QtWidgets import QApplication
+    from PySide6.QtWidgets import QApplication  # The worker imports this module too, and must not load Qt.
 
+    from benchmarks.windows import wait_until
     from tests.windows import press
     from ttstroke_gui.launcher import Launcher
 

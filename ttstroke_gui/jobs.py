@@ -2,9 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -13,7 +12,6 @@ from ttstroke_core.errors import Cancelled, explain
 from ttstroke_core.jobs.worker import Worker
 from ttstroke_core.log import report_fault
 from ttstroke_core.progress import Progress
-from ttstroke_core.storage.folder import Folder
 from ttstroke_core.storage.project import Project
 
 
@@ -65,7 +63,7 @@ class Jobs(QObject):
     changed = Signal()  # a job was added or has ended, in whatever way
     noted = Signal(str)
     failed = Signal(str)
-    refreshed = Signal()  # a job changed the project's files
+    refreshed = Signal()  # the project's files have been read again after a job
     _posted = Signal(object)
 
     def __init__(self, project: Project | None, parent: QObject, niceness: int = 10) -> None:
@@ -106,8 +104,14 @@ class Jobs(QObject):
             if job.cancelled.is_set():
                 raise Cancelled
             job.stage("Starting")
-            with self._sharing(self._project.files) if self._project else nullcontext():
+            if self._project:
+                self._project.save()
+            try:
                 result = self._worker.run(job.work, job, job.cancelled)
+            finally:
+                if self._project:
+                    self._project.files.refresh()
+                    self.refreshed.emit()
             if done := job.done:
                 self.post(lambda: done(result))
         except Cancelled:
@@ -115,17 +119,6 @@ class Jobs(QObject):
         except Exception as error:
             self.failed.emit(f"{job.title} failed. {explain(error) or report_fault(error)}")
         self.post(lambda: self._end(job))
-
-    @contextmanager
-    def _sharing(self, files: Folder) -> Iterator[None]:
-        merges = files.merges
-        files.save()
-        try:
-            yield
-        finally:
-            files.refresh()
-            if files.merges != merges:
-                self.refreshed.emit()
 
     def _end(self, job: Job) -> None:
         self.active.remove(job)

@@ -16,15 +16,14 @@ LOOK_SECONDS = 2.0
 class Saver(QObject):
     """Saves a moment after each edit, on a thread. If that fails, edits stay in memory and it tries again."""
 
-    merged = Signal()  # someone else's changes have come in
     trouble = Signal(str)  # why saving fails; empty once it works again
     warned = Signal(str)
-    tried = Signal()  # a save has ended, well or not
+    tried = Signal()  # a save has ended, well or not, and may have brought in others' changes
 
     def __init__(self, project: Project, parent: QObject) -> None:
         super().__init__(parent)
         self.problem = ""
-        self._project, self._merges = project, project.files.merges
+        self._project = project
         self._wanted, self._closing = threading.Event(), False
         self._next_look = 0.0
         self._thread = threading.Thread(target=self._loop, name="saver", daemon=True)
@@ -66,9 +65,6 @@ class Saver(QObject):
                 step()
             except Exception as error:
                 problem = problem or explain(error) or self.problem or report_fault(error)
-        if (merges := files.merges) != self._merges:
-            self._merges = merges
-            self.merged.emit()
         if problem != self.problem:
             self.problem = problem
             self.trouble.emit(problem)

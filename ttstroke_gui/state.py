@@ -63,12 +63,13 @@ class State(QObject):
         self.in_point: int | None = None
         self.reviewing = self.blind = False
 
+        self._merges = project.files.merges
         self.model_jobs, self.file_jobs = Jobs(project, self), Jobs(project, self, niceness=0)
         self.saver = Saver(project, self)
-        self.saver.merged.connect(self.reload)
+        self.saver.tried.connect(self._take_merges)
         self.saver.warned.connect(self.warned)
         for jobs in (self.model_jobs, self.file_jobs):
-            jobs.refreshed.connect(self.reload)
+            jobs.refreshed.connect(self._take_merges)
             jobs.noted.connect(self.warned)
             jobs.failed.connect(self.warned)
         self._known = project.videos, project.labels
@@ -224,6 +225,11 @@ class State(QObject):
         self.play(0)
         for part in (self.model_jobs, self.file_jobs, self.saver):
             part.close()
+
+    def _take_merges(self) -> None:
+        if (merges := self.project.files.merges) != self._merges:
+            self._merges = merges
+            self.reload()
 
     def _read(self, video: str) -> Sheet:
         sheet = self.project.sheet(video, self.annotator)

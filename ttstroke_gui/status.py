@@ -92,7 +92,7 @@ class StatusBar(QStatusBar):
 
     def _show_mode(self) -> None:
         state, footage = self._state, self._state.footage
-        player = footage.player(state.player) if footage and len(footage.active_players) > 1 else None
+        player = footage.named_player(state.player) if footage else None
         parts = (
             "Blind" if state.blind else "",
             f"Labels of {state.annotator}" if state.annotator != state.me else "",

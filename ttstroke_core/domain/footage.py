@@ -84,5 +84,9 @@ class Footage:
         """Everyone who is to be labelled: the active players, or None for whoever is in view."""
         return tuple(player.id for player in self.active_players) or (None,)
 
+    def named_player(self, player_id: str | None) -> Player | None:
+        """The player, if there is another to tell them from."""
+        return self.player(player_id) if len(self.active_players) > 1 else None
+
     def player(self, player_id: str | None) -> Player | None:
         return next((player for player in self.players if player.id == player_id), None)

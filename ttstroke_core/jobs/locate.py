@@ -35,7 +35,8 @@ def project_for(path: Path) -> Project:
     moved, removed = [], []
     for project, video in _known_videos(mark):
         if video.removed:
-            removed += [project] * (video.path == path and bool(project.annotators(video.id)))
+            if video.path == path and project.annotators(video.id):
+                removed.append(project)
         elif video.path.is_relative_to(path) or video.path == located(first):
             return project
         elif video.fingerprint == mark and not video.path.exists():

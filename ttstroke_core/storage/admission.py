@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ttstroke_core.atomic import PARTIAL_PREFIX, replacing, sweep, write_bytes
+from ttstroke_core.atomic import PARTIAL_PREFIX, sweep, write_bytes
 from ttstroke_core.storage import codec, snapshots
 
 _TOP_FILES = "labels.json", "held-out.json", "models-in-use.json"
@@ -49,7 +49,5 @@ def _keep_marker(path: Path, among_our_files: bool, warn: Callable[[str], None])
     except codec.Damaged as damage:
         if not among_our_files:  # Other programs call files project.json too.
             raise
-        with replacing(path) as scratch:
-            scratch.write_bytes(blank)
-            aside = snapshots.set_aside(path)
+        aside = snapshots.mend(path, blank)
         warn(f"{damage} It was kept as {aside.name}, and written again.")

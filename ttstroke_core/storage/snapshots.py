@@ -4,7 +4,7 @@ import zlib
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ttstroke_core.atomic import write_bytes
+from ttstroke_core.atomic import replacing, write_bytes
 from ttstroke_core.storage import codec
 
 KEPT = 30
@@ -42,6 +42,13 @@ def newest_first(folder: Path) -> list[Path]:
 def set_aside(path: Path) -> Path:
     """Move a damaged file out of the way, under a name that nothing reads or replaces."""
     return path.rename(path.with_name(f"{path.name}.damaged-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"))
+
+
+def mend(path: Path, data: bytes) -> Path:
+    """Set a damaged file aside for this one. A full disk does not leave the place empty."""
+    with replacing(path) as scratch:
+        scratch.write_bytes(data)
+        return set_aside(path)
 
 
 def save_from_rotation(copy: Path, path: Path) -> Path | None:

@@ -8,7 +8,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from ttstroke_core.atomic import replacing, write_bytes
+from ttstroke_core.atomic import write_bytes
 from ttstroke_core.storage import codec, snapshots
 from ttstroke_core.storage.codec import Damaged, Envelope
 
@@ -155,9 +155,7 @@ class Stored(Generic[T]):
     def _restore(self, damage: Damaged) -> None:
         if (envelope := self._latest_snapshot()) and _continues(envelope.saves, self._saves):
             data = codec.encode(envelope.data, envelope.saves)
-            with replacing(self.path) as scratch:  # A full disk must not leave the place empty.
-                scratch.write_bytes(data)
-                aside = snapshots.set_aside(self.path)
+            aside = snapshots.mend(self.path, data)
             self._adopt(envelope)
             self._stamp, self._digest, self._lost = _UNSEEN, hash(data), False
             self._warn(f"{damage} It was kept as {aside.name}, and restored from its latest snapshot.")

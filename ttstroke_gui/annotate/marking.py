@@ -29,8 +29,7 @@ class Marking:
             span = take_in_mark(state) or Span(min(max(earlier, default=0), state.frame), state.frame + 1)
             edit = operations.mark(state.sheet.annotations, [span], MarkKind.REVIEWED, state.player)
             state.edit("Mark reviewed", edit)
-            footage = state.sheet.footage
-            player = footage.player(state.player) if len(footage.active_players) > 1 else None
+            player = state.sheet.footage.named_player(state.player)
             whose = f" for {player.name}. P switches player." if player else ": all their strokes are marked."
             state.say(f"Frames {span.begin} to {span.end - 1} are reviewed{whose}")
 

@@ -2,9 +2,7 @@
 
 from PySide6.QtCore import QTimer, SignalInstance
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import (
-    QFrame,
-)
+from PySide6.QtWidgets import QFrame
 
 
 class LazyPanel(QFrame):

@@ -97,7 +97,7 @@ class _Cases(QAbstractListModel):
 
     def _words(self, case: Case) -> str:
         footage = self._state.project.video(case.video)
-        player = footage.player(case.player) if len(footage.active_players) > 1 else None
+        player = footage.named_player(case.player)
         parts = (
             f"{case.reason} at {case.span.begin}",
             player.name if player else "",

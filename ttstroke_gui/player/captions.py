@@ -81,7 +81,7 @@ class Captions:
         state, guess = self._state, isinstance(item, Suggestion)
         name = state.labels.name_of(item.label) or "Stroke"
         footage = state.footage
-        if footage and len(footage.active_players) > 1 and (player := footage.player(item.player)):
+        if footage and (player := footage.named_player(item.player)):
             name = f"{player.name}: {name}"
         if isinstance(item, Suggestion):
             name = f"{name}?  {item.labels[0][1] if item.labels else item.score:.0%}"
